@@ -5,23 +5,20 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+from typing import Any, TypeAlias
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
-from svdist.errors import InputError, unknown
+from svdist.errors import InputError
 from svdist.files import PathLike, decoded
-from svdist.settings import Settings
+from svdist.settings import Settings, validated
 from svdist.sweep.stages import analyses, comparisons, fits, panel, transfer, turnout
 from svdist.sweep.stages.fits import Preferences
 from svdist.sweep.stages.panel import PanelSettings
 from svdist.sweep.stages.turnout import TurnoutSettings
 from svdist.sweep.work import Stage
-
-if TYPE_CHECKING:
-    from pydantic_core import ErrorDetails
 
 MOST_BYTES = 2**20
 
@@ -87,58 +84,7 @@ def _quote(text: str, error: Exception) -> str:
 
 
 def _validate(content: Mapping[str, Any], name: str) -> Job:
-    try:
-        job = Job.model_validate(content)
-    except ValidationError as invalid:
-        errors = invalid.errors()
-        # A misspelt key often causes the other errors.
-        first = min(errors, key=lambda error: error["type"] != "extra_forbidden")
-        raise InputError(f"{name}: {_explain(first)}") from None
+    job = validated(Job, content, name)
     if not rounds(job)[0]:
         raise InputError(f"{name} asks for nothing. Add [preferences], [panel] or [turnout].")
     return job
-
-
-def _explain(error: ErrorDetails) -> str:
-    path = [part for part in error["loc"] if isinstance(part, str)]
-    where = ".".join(path)
-    if error["type"] == "extra_forbidden":
-        *table, key = path
-        kind = f"[{'.'.join(table)}] key" if table else "key"
-        home = [] if table else [name for name in Job.model_fields if key in _keys([name])]
-        hint = f" {key} belongs below [{home[0]}]." if home else ""
-        if table and key == "seed":
-            hint = " seed belongs above the first table."
-        return f"{unknown(kind, key, _keys(table))}{hint}"
-    if error["type"] in ("literal_error", "enum"):
-        choices = re.findall(r"[\w.-]+", error["ctx"]["expected"].replace(" or ", " "))
-        return str(unknown(f"value of {where}", error["input"], choices))
-    if error["type"] in ("value_error", "assertion_error"):
-        return f"{where}: {error['ctx']['error']}".removeprefix(": ")
-    if error["type"] in ("tuple_type", "list_type"):
-        return f"{where} must be a list in square brackets, such as [{error['input']!r}]."
-    if error["type"] in ("model_type", "dict_type"):
-        return f"{where} must be a table: write [{where}] on a line, and its keys below."
-    if error["type"] == "too_short":
-        return f"{where} is empty. List at least one value, or leave it out."
-    if error["type"] == "missing":
-        return f"{where} is missing."
-    return f"{where} is {error['input']!r}, but {error['msg'].replace('Input ', 'it ', 1)}."
-
-
-def _keys(table: Sequence[str]) -> list[str]:
-    """The keys that a table of the job takes. Names that the user chose are passed over."""
-    model: type[BaseModel] = Job
-    for name in table:
-        if name in model.model_fields:
-            inner = _model_in(model.model_fields[name].annotation)
-            if inner is None:
-                return []
-            model = inner
-    return [field.alias or name for name, field in model.model_fields.items()]
-
-
-def _model_in(annotation: Any) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)

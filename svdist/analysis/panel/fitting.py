@@ -3,7 +3,6 @@
 from typing import Any
 
 import pandas as pd
-from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from svdist.analysis.panel.elections import complete
@@ -11,7 +10,7 @@ from svdist.analysis.panel.estimates import estimate
 from svdist.analysis.panel.evaluation import predict_held_out, stack_predictions, targets
 from svdist.analysis.panel.options import Options
 from svdist.analysis.panel.result import Panel
-from svdist.errors import InputError
+from svdist.settings import validated
 from svdist.steps import Call, Shared, Steps, run_here
 
 
@@ -28,11 +27,7 @@ def fit_panel(
     `returns` and `crosswalks` have the columns of the views of those names. With `evaluate`, each
     election is also predicted out of sample. `options` are the keys of a job's `[panel]` table.
     """
-    try:
-        chosen = Options(**options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"Option {first['loc'][0]}: {first['msg']}.") from None
+    chosen = validated(Options, options)
     # The matrices are small: one thread is fastest, and rounds as an actor does.
     with threadpool_limits(1):
         return run_here(panel_steps(returns, crosswalks, chosen, seed, evaluate))

@@ -138,6 +138,13 @@ def test_a_faulty_what_if_is_named(panel, arguments, message):
         panel.predict(**arguments)
 
 
+def test_a_faulty_option_is_named_as_in_a_job(returns):
+    with pytest.raises(InputError, match=r"Did you mean draws\? Choose from: draws, midterm"):
+        fit_panel(returns, draw=100)
+    with pytest.raises(InputError, match=r"^draws is 5, but it should be .* 100"):
+        fit_panel(returns, draws=5)
+
+
 def test_faulty_returns_are_named(returns):
     for faulty, message in (
         (returns.drop(columns="office"), "lack the columns office"),
