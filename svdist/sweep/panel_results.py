@@ -36,8 +36,6 @@ def _present_map(panel: Panel) -> dict[str, pd.DataFrame]:
     return plan_tables(score_plans(panel, cycle=int(mapped["cycle"].max())), PRESENT)
 
 
-def stored_panel(snapshot: Snapshot, state: str) -> Panel | None:
-    """The state's current panel model, if a job has fitted one."""
-    if not (entries := snapshot.current("panel", state)):
-        return None
+def stored_panel(snapshot: Snapshot, state: str) -> Panel:
+    entries = snapshot.current("panel", state)
     return Panel(**{name: snapshot.read(f"panel_{name}", entries) for name in _FRAMES})

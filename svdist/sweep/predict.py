@@ -11,6 +11,7 @@ from svdist.errors import InputError, unknown
 from svdist.files import PathLike
 from svdist.geography import district_map, postal_code
 from svdist.sources.positions import POSITIONS, read_positions
+from svdist.sweep.freshness import ever_fitted
 from svdist.sweep.stored_models import StoredModel, Voters
 
 Races: TypeAlias = pd.DataFrame | Mapping[str, Any] | PathLike
@@ -103,8 +104,8 @@ def _check_scale(rows: pd.DataFrame, snapshot: Snapshot, state: str) -> None:
 
 
 def _states(table: pd.DataFrame, state: str | None, snapshot: Snapshot) -> pd.Series | str:
-    models = snapshot.current("fit") + snapshot.current("panel")
-    stored = sorted({str(entry.key.slot[1]) for entry in models})
+    models = ever_fitted(snapshot, "fit") | ever_fitted(snapshot, "panel")
+    stored = sorted({str(slot[1]) for slot in models})
     if "state" in table:
         codes = pd.Series(
             [_postal_code(*row, stored) for row in table["state"].items()], table.index

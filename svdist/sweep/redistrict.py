@@ -14,6 +14,7 @@ from svdist.files import PathLike, as_paths
 from svdist.geography import postal_code
 from svdist.sources.plans import read_plan_files, read_races
 from svdist.sources.plans.shapes import holds_shapes, read_outlines, read_plan_shapes
+from svdist.sweep.freshness import check_panel, ever_fitted
 from svdist.sweep.panel_results import plan_tables, stored_panel
 from svdist.words import first_few
 
@@ -55,8 +56,8 @@ def redistrict(
         else:
             table = read_plan_files(paths, known["precinct"], precincts, columns)
     state = _state_of(table.index, known)
+    check_panel(snapshot, state, cycle)
     panel = stored_panel(snapshot, state)
-    assert panel is not None
     if candidates is not None and not isinstance(candidates, pd.DataFrame):
         candidates = read_races(candidates)
     scored = score_plans(
@@ -71,16 +72,16 @@ def redistrict(
 
 
 def _precincts(snapshot: Snapshot, state: str | None) -> pd.DataFrame:
-    states = [str(entry.key.slot[1]) for entry in snapshot.current("panel")]
+    states = sorted(str(slot[1]) for slot in ever_fitted(snapshot, "panel"))
     if state is not None:
         state = postal_code(state, states)
     if not states or (state and state not in states):
         raise InputError(f"The catalog has no panel model{f' of {state}' if state else ''}. {_HOW}")
-    return snapshot.query(
-        "select distinct state, precinct from panel_precincts where state = coalesce(?, state) "
-        "order by all",
-        [state],
+    # From the returns, so that a state whose model is out of date is still recognised.
+    query = (
+        "select distinct state, precinct from returns where list_contains(?, state) order by all"
     )
+    return snapshot.query(query, [[state] if state else states])
 
 
 def _outlines(

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from svdist.catalog import Entry, Snapshot
+from svdist.catalog import Slot, Snapshot
 from svdist.errors import InputError, unknown
 from svdist.geography import district_map
 from svdist.sweep.analysis_tables import predictor
+from svdist.sweep.freshness import check_no_newer, check_panel, ever_fitted
 from svdist.sweep.panel_results import stored_panel
 
 _USUAL = {"k": 4, "component": "normal", "prior": "paper", "sampler": "adaptive"}
@@ -34,17 +35,22 @@ class Voters:
 
     def have(self, snapshot: Snapshot) -> bool:
         """Whether a panel model covers them, or nothing else does."""
-        if not (entries := snapshot.current("panel", self.state)):
+        if ("panel", self.state) not in ever_fitted(snapshot, "panel"):
             return False
-        fitted = [int(fit.key.slot[2]) for fit in snapshot.current("fit", self.state)]
+        if not (entries := snapshot.current("panel", self.state)):
+            return True  # out of date, which the user must hear
+        fitted = [int(slot[2]) for slot in self._fits(snapshot)]
         cycles = snapshot.read("panel_districts", entries)["cycle"].tolist()
         return bool(self._suitable(cycles)) or not self._suitable(fitted)
 
     def panel(self, snapshot: Snapshot, swing: float | None) -> StoredModel:
-        if (panel := stored_panel(snapshot, self.state)) is None:
+        if ("panel", self.state) not in ever_fitted(snapshot, "panel"):
             raise InputError(
                 f"The catalog has no panel model of {self.state}. Run a job with a [panel] table."
             )
+        otherwise = ", or use the mixture with --model mixture" * bool(self._fits(snapshot))
+        check_panel(snapshot, self.state, self.cycle, otherwise)
+        panel = stored_panel(snapshot, self.state)
         cycle = self._latest(panel.cycles)
         districts = panel.districts.loc[panel.districts["cycle"] == cycle, "district"].dropna()
 
@@ -63,23 +69,40 @@ class Voters:
         return StoredModel("panel", cycle, sorted(set(districts.astype(int))), identified, predict)
 
     def mixture(self, snapshot: Snapshot, cell: Mapping[str, object]) -> StoredModel:
-        if not (entries := snapshot.current("analysis", "estimates", self.state)):
+        if not (slots := self._fits(snapshot)):
             raise InputError(
                 f"The catalog has no analysed fit of {self.state}. First: svdist run JOB.toml"
             )
         for name, value in cell.items():
-            if value not in (have := sorted({_cell_of(entry)[name] for entry in entries})):
+            if value not in (have := sorted({_cell_of(slot)[name] for slot in slots})):
                 raise unknown(f"{name} for {self.state}", value, have)
-            entries = [entry for entry in entries if _cell_of(entry)[name] == value]
-        cycle = self._latest([int(entry.key.slot[3]) for entry in entries])
-        entry = min(
-            (entry for entry in entries if entry.key.slot[3] == cycle),
-            key=lambda it: [_cell_of(it)[name] != usual for name, usual in _USUAL.items()],
-        )
+            slots = [slot for slot in slots if _cell_of(slot)[name] == value]
+        cycle = self._latest([int(slot[2]) for slot in slots])
+        # Any fit of today's returns will do, as the answer names its assumptions.
+        ready = [
+            entry
+            for entry in snapshot.current("analysis", "estimates", self.state, cycle)
+            if ("fit", *entry.key.slot[2:]) in slots
+        ]
+        if not ready:
+            raise InputError(
+                f"The fit of {self.state} {cycle} is out of date: its returns have changed, or its "
+                "run did not finish. Run its job again: `svdist run JOB.toml`."
+            )
+        entry = min(ready, key=lambda it: [_cell_of(it.key.slot)[n] != _USUAL[n] for n in _USUAL])
         (fit,) = snapshot.current("fit", *entry.key.slot[2:])
+        later = [
+            house
+            for house in snapshot.current("returns", self.state)
+            if house.key.slot[3] == "house"
+            and int(house.key.slot[2]) > cycle
+            and self._suitable([int(house.key.slot[2])])
+            and house.facts["usable"]
+        ]
+        check_no_newer(snapshot, fit, later, f"the mixture of {cycle}")
         names = ("clusters", "districts", "resampled_clusters", "voter_polarization")
         tables = {name: snapshot.read(name, [fit, entry]) for name in names}
-        found = _cell_of(entry)
+        found = _cell_of(fit.key.slot)
         unusual = [str(found[name]) for name in ("prior", "sampler") if found[name] != _USUAL[name]]
         return StoredModel(
             " ".join([f"mixture K={found['k']} {found['component']}", *unusual]),
@@ -88,6 +111,9 @@ class Voters:
             bool(tables["voter_polarization"]["identified"].item()),
             predictor(tables, fit.key.id).predict,
         )
+
+    def _fits(self, snapshot: Snapshot) -> list[Slot]:
+        return [slot for slot in ever_fitted(snapshot, "fit") if slot[1] == self.state]
 
     def _suitable(self, cycles: list[int]) -> list[int]:
         return [
@@ -107,5 +133,5 @@ class Voters:
         return max(suitable)
 
 
-def _cell_of(estimates: Entry) -> dict[str, Any]:
-    return dict(zip(_USUAL, estimates.key.slot[4:], strict=True))
+def _cell_of(slot: Slot) -> dict[str, Any]:
+    return dict(zip(_USUAL, slot[-len(_USUAL) :], strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -184,17 +185,15 @@ def turnout_model(
     snapshot = as_catalog(catalog).snapshot(must_exist=True)
     if coding not in ("eligible", "report"):
         raise unknown("coding", coding, ["eligible", "report"])
-    models = [entry for entry in snapshot.current("turnout") if entry.key.slot[3] == coding]
-    trained = {source for entry in models for source in entry.key.inputs}
-    if not trained:
+    source = chosen_survey(_modelled(snapshot, coding, cycle), cycle, survey)
+    _, year, name = source.key.slot
+    named = {entry.key.slot[4]: entry for entry in snapshot.current("turnout", year, name, coding)}
+    if not named:
         raise InputError(
-            f"The catalog has no turnout model of the coding {coding}. Run `svdist ingest cps`, "
-            "then a job with a [turnout] table, such as jobs/turnout.toml."
+            f"No model of the coding {coding} was trained on {name} ({year}) as it is now stored. "
+            "Run a job with a [turnout] table (`svdist run jobs/turnout.toml`), or choose another "
+            "survey with --cycle."
         )
-    source = chosen_survey(
-        [e for e in snapshot.current("cps") if e.key.id in trained], cycle, survey
-    )
-    named = {entry.key.slot[4]: entry for entry in models if source.key.id in entry.key.inputs}
     if model is None:
         tuned = snapshot.read("turnout_models", list(named.values()))
         model = tuned["model"].iloc[int(tuned["validation_log_loss"].argmin())]
@@ -202,6 +201,27 @@ def turnout_model(
         raise unknown("stored model", model, named)
     text = snapshot.read("turnout_parameters", [named[model]])["parameters"].iloc[0]
     return Scorer(TurnoutModel.from_json(text), snapshot, source)
+
+
+def _modelled(snapshot: Snapshot, coding: str, cycle: int | None) -> list[Entry]:
+    """The surveys that a user may mean, also those corrected or added since the last training."""
+    stored = snapshot.ledger.records
+    models = {
+        name: tuple(it.slot[1:3])
+        for name, it in stored.items()
+        if it.slot[0] == "turnout" and it.slot[3] == coding
+    }
+    if not models:
+        raise InputError(
+            f"The catalog has no turnout model of the coding {coding}. Run `svdist ingest cps`, "
+            "then a job with a [turnout] table, such as jobs/turnout.toml."
+        )
+    since = set(takewhile(lambda name: name not in models, reversed(stored)))
+    return [
+        entry
+        for entry in snapshot.current("cps")
+        if cycle or entry.key.slot[1:] in models.values() or entry.key.id in since
+    ]
 
 
 def _rows(people: pd.DataFrame | PathLike) -> Rows:

@@ -40,7 +40,7 @@ def plan(job: Job, snapshot: Snapshot) -> Plan:
                 "cannot be tested. Ingest another cycle or office."
             )
         missing += _other_scales(state, returns)
-        crosswalks, unusable = _crosswalks(state, returns, snapshot)
+        crosswalks, unusable = usable_crosswalks(state, returns, snapshot)
         missing += unusable
         needs = {"returns": returns} | ({"crosswalks": crosswalks} if crosswalks else {})
         inputs = [entry.key for entry in (*returns, *crosswalks)]
@@ -73,7 +73,7 @@ def _other_scales(state: str, returns: list[Entry]) -> list[str]:
     ]
 
 
-def _crosswalks(
+def usable_crosswalks(
     state: str, returns: list[Entry], snapshot: Snapshot
 ) -> tuple[list[Entry], list[str]]:
     """Those between neighbouring elections, and a sentence for each that skips one."""
