@@ -54,7 +54,7 @@ def test_mrp_takes_its_map_from_the_congress_and_numbers_at_large_seats_1(read):
         (CCES.replace(",90,", ",998,"), "2006.csv", "line 5: self_p is '998'"),
         (CCES.replace("1.0", "2"), "2006.csv", "line 2: party is '2'.*pid3"),
         (CCES.replace("90,oh", "90,xx"), "2006.csv", "line 5: 'xx' is not a state"),
-        (CCES.replace("2,5", "second,5"), "2006.csv", "line 5: congdist is 'second'"),
+        (CCES.replace("2,5", "north,5"), "2006.csv", "line 5: congdist is 'north'"),
         (CCES.replace("2,5", "99,5"), "2006.csv", "line 5: .*no state has such a district"),
         ("congdist,ideo\n1,2\n", "2006.csv", "no column state"),
         ("state,congdist,age\noh,1,40\n", "2006.csv", "no survey question"),

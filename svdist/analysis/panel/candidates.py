@@ -1,13 +1,11 @@
 """Who has run before, and who holds the seat."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from svdist.analysis.panel.elections import Election
+from svdist.names import TICKETS, name_of
 
-_TITLES = {"jr", "sr", "ii", "iii", "iv", "mr", "mrs", "ms", "dr", "md", "phd", "hon", "esq"}
 _PARTIES = ("dem", "rep")
 
 
@@ -60,13 +58,13 @@ class Register:
 
     def _number(self, race: pd.Series, party: str, district_map: str) -> int:
         """The same surname is the same candidate if the initial or the House seat is too."""
-        surname, initial = _name_parts(race[f"{party}_candidate"])
+        name = name_of(race[f"{party}_candidate"], ticket=race["office"] in TICKETS)
         seat = (district_map, race["district"]) if race["office"] == "house" else race["office"]
         keys: list[tuple[object, ...]] = []
-        if surname:
-            keys.append((party, surname, initial))
+        if name.words:
+            keys.append((party, name.surname, name.words[0][0]))
             if race["office"] == "house":
-                keys.append((party, surname, seat))
+                keys.append((party, name.surname, seat))
         elif _named(race, party):
             keys.append((party, race[f"{party}_position"], seat))
         number = next((self._known[key] for key in keys if key in self._known), self._count)
@@ -78,14 +76,3 @@ class Register:
 def _named(race: pd.Series, party: str) -> bool:
     """Without names, a candidate is known by an unchanged score."""
     return bool(race[f"{party}_candidate"]) or not np.isnan(race[f"{party}_position"])
-
-
-def _name_parts(name: str) -> tuple[str, str]:
-    """The surname and first initial of `First Last`, `Last, First` or a ticket, `A / B`."""
-    name = re.split(r"/| and | & ", re.sub(r"\(.*?\)|[.'’]", "", name.casefold()))[0]
-    parts = [
-        [word for word in re.findall(r"\w+", part) if word not in _TITLES]
-        for part in name.split(",")
-    ]
-    words = [word for part in reversed(parts) for word in part]
-    return (words[-1], words[0][0]) if words else ("", "")

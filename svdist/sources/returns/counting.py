@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from svdist.names import is_statistic, is_write_in, party_of
 from svdist.sources.returns.cells import EMPTY
 from svdist.sources.returns.coded import Array, each, firsts, groups, largest, spread, total
-from svdist.sources.returns.names import is_statistic, is_write_in, party_of
 from svdist.sources.returns.places import PRECINCT, is_sum
 from svdist.sources.returns.races import PRIMARY, RUNOFF
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from svdist.errors import InputError
 from svdist.geography import STATE_NAMES, STATE_OF_FIPS, postal_code
+from svdist.names import is_write_in, party_of
 from svdist.sources.returns import races
 from svdist.sources.returns.cells import EMPTY, Cells, counts_in, refuse_outline, refuse_shares
 from svdist.sources.returns.coded import (
@@ -25,7 +26,6 @@ from svdist.sources.returns.coded import (
 )
 from svdist.sources.returns.filenames import Named, named
 from svdist.sources.returns.layouts import Layout
-from svdist.sources.returns.names import is_write_in, party_of
 from svdist.sources.returns.options import OFFICES, YEARS, Scope
 from svdist.sources.returns.places import PARTS, is_sum
 from svdist.sources.tabular import Rows

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from svdist.sources.returns.names import Name, name_of, same_given_name, same_surname
-from svdist.sources.returns.people import PARTIES, TICKETS, Person, Race
+from svdist.names import TICKETS, Name, name_of, same_given_name, same_surname
+from svdist.sources.returns.people import PARTIES, Person, Race
 
 
 class Match(NamedTuple):

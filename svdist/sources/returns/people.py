@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from svdist.names import TICKETS, Name, name_of, party_of, same_given_name, same_surname
 from svdist.sources.returns.coded import Array, each, firsts, groups, largest, total
 from svdist.sources.returns.counting import Tally
-from svdist.sources.returns.names import Name, name_of, party_of, same_given_name, same_surname
 
 PARTIES = ("dem", "rep")
-TICKETS = ("president", "governor")
 _LABELS = ("dem", "rep", "other", "")
 # Spellings are matched only with a race's leaders: the rest are "other" however they are spelt.
 _LEADERS = 8

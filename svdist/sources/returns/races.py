@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from svdist.geography import STATE_NAMES
+from svdist.sources.district_labels import DELEGATE, SPELT, TERM, district_label
 
 # The most House seats that each state has had since 2002; the states not listed have one.
 _SEATS = {
@@ -19,30 +20,17 @@ _SEATS = {
 RUNOFF, PRIMARY = "runoff", "primary"
 # Their December rounds are often labelled as general elections.
 DECEMBER_RUNOFFS = ("GA", "LA")
-_SPELT = {
-    word: number
-    for words in (
-        """FIRST SECOND THIRD FOURTH FIFTH SIXTH SEVENTH EIGHTH NINTH TENTH ELEVENTH TWELFTH
-        THIRTEENTH FOURTEENTH FIFTEENTH SIXTEENTH SEVENTEENTH EIGHTEENTH NINETEENTH TWENTIETH
-        THIRTIETH FORTIETH FIFTIETH""",
-        """ONE TWO THREE FOUR FIVE SIX SEVEN EIGHT NINE TEN ELEVEN TWELVE THIRTEEN FOURTEEN FIFTEEN
-        SIXTEEN SEVENTEEN EIGHTEEN NINETEEN TWENTY THIRTY FORTY FIFTY""",
-    )
-    for word, number in zip(words.split(), [*range(1, 21), 30, 40, 50], strict=True)
-}
-_ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"]
-_TERM = r"\b(?:\d|TWO|FOUR|SIX)[ -](?:YEAR|YR)S?\b|\bTERM (?:END|EXPIR).*"
 _SPECIAL = r"SPECIAL|UNEXPIRED|VACANCY|(?:PARTIAL|SHORT) TERM|REMAINDER"
 _STATES = "|".join(sorted(STATE_NAMES.values(), key=len, reverse=True)).upper()
 _ASIDES = re.compile(
     rf"\bVOTE FOR .*|\b\d+(?:ST|ND|RD|TH) CONGRESS\b(?= .*\d)|\b1\d\d(?:ST|ND|RD|TH)\b"
-    rf"|{_TERM}|\bROUND \d+|\b\d{{4}}\b|\bCLASS \w+"
+    rf"|{TERM}|\bROUND \d+|\b\d{{4}}\b|\bCLASS \w+"
     rf"|\b(?:STATE OF )?(?:{_STATES})\b"
 )
 _FILLER = re.compile(
     rf"\b(?:{_SPECIAL}|OF|THE|FOR|AND|IN|TO|FROM|DISTRICT|DIST|CD|D|NO|AT|LARGE|FULL|TERM|FILL|"
     rf"ELECTION|GENERAL$|RUNOFF|PRIMARY|RECOUNT|PENDING|US|USA|AMERICA|FEDERAL|"
-    rf"{'|'.join(_SPELT)}|\w?\w?\d+\w?\w?)\b"
+    rf"{'|'.join(SPELT)}|\w?\w?\d+\w?\w?)\b"
 )
 _TITLES = {
     "president": r"(?:ELECTORS? )?PRES(?:IDENT(?:IAL)?)?"
@@ -87,19 +75,11 @@ def office_of(title: str) -> Office:
 
 
 def district_of(text: str) -> int:
-    """The number in `003`, `3rd`, `MN-03` or `Third`; 1 if at large; 0 if there is none."""
-    text = re.sub(_TERM, "", text.upper())
-    if re.search(r"AT.?LARGE|^(?:\w\w[-_ ]?)?AL$", text):
-        return 1
-    if re.fullmatch(r"\d{1,4}\.\d+(?:E\+?0*[0-3])?", text):
-        text = f"{float(text):.0f}"
-    if numbers := re.findall(r"\d+", text):
-        # The Census writes the state's code before the district, and 98 for a delegate's.
-        number = int(numbers[-1][-2:] if len(numbers[-1]) > 3 else numbers[-1])
-        return 1 if number == 98 else number
-    words = re.findall(r"[A-Z]+", text)
-    roman = next((_ROMAN.index(word) + 1 for word in words if word in _ROMAN), 0)
-    return sum(_SPELT.get(word, 0) for word in words) or roman
+    """The House district that a label names, or 0."""
+    number = district_label(text).number or 0
+    # The Census writes the state's code before the district.
+    number = number % 100 if number >= 1000 else number
+    return 1 if number == DELEGATE else number
 
 
 def seats(state: str, cycle: int) -> int:

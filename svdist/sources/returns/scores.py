@@ -9,9 +9,9 @@ import pandas as pd
 
 from svdist.errors import InputError
 from svdist.geography import postal_code
+from svdist.names import party_of
 from svdist.sources.returns import races
 from svdist.sources.returns.coded import constant, each, recode, stack, take
-from svdist.sources.returns.names import party_of
 from svdist.sources.tabular import Rows, Sheet, column_name, find_sheets
 
 _SCORES = ("position", "recipient_cfscore", "cfscore", "cf_score", "score", "ideology")

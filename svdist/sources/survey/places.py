@@ -4,6 +4,7 @@ import pandas as pd
 
 from svdist.errors import InputError
 from svdist.geography import district_map, postal_code
+from svdist.sources.district_labels import DELEGATE, district_label
 from svdist.sources.reading import first_column
 from svdist.sources.tabular import Rows
 from svdist.sources.tabular.rows import MISSING
@@ -21,18 +22,18 @@ def places(rows: Rows, spelling: str) -> pd.DataFrame:
     column = DISTRICTS[0]
     text = rows.frame[column].str.upper()
     text = text[~text.isin(MISSING)]
-    parts = text.str.extract(r"^(?:([A-Z]{2})[- ]?)??(?:(\d{1,4})(?:[.,]0*)?|AL|AT.LARGE)$()")
-    refuse(rows, column, parts[2].isna(), "give a district's number", spelling)
-    states, number = parts[0], parts[1].fillna("0").astype("int64")
+    labels = pd.DataFrame(map(district_label, text), text.index, ["number", "state"])
+    refuse(rows, column, labels["number"].isna(), "give a district's number", spelling)
+    states, number = labels["state"], labels["number"].astype("int64")
     if spelling == "cd_fips":
         states, number = (number // 100).astype(str), number % 100
-    elif states.isna().any():
+    elif (states == "").any():
         named = first_column(rows, _STATES)
         if named is None:
             raise InputError(f"{rows.name} has no column state. Add one, with postal codes.")
         states = rows.frame.loc[text.index, named]
-    # The Census numbers a state's only district 0, and a delegate's 98.
-    district = number.replace({0: 1, 98: 1})
+    # The Census numbers a state's only district 0.
+    district = number.replace({0: 1, DELEGATE: 1})
     refuse(rows, column, district > _MOST_DISTRICTS, "no state has such a district", spelling)
     codes = {}
     for line, state in states.drop_duplicates().items():

@@ -35,6 +35,11 @@ def test_a_winner_is_known_again_under_another_spelling():
     assert incumbents((2014, FIRST), (2016, second)) == [1, -1, 0]
 
 
+def test_accents_nicknames_and_party_lines_do_not_hide_a_winner():
+    second = [('Dem "D" Óne - WFP', "R Six", 5, 5)]
+    assert incumbents((2014, FIRST), (2016, second)) == [1]
+
+
 def test_the_first_election_and_a_gap_leave_the_incumbent_unknown():
     assert np.isnan(incumbents((2014, FIRST))).all()
     later = incumbents((2014, FIRST), (2018, [("Dem One", "R Six", 5, 5), ("D Y", "R Z", 5, 5)]))

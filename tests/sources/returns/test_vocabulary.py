@@ -1,6 +1,6 @@
 import pytest
 
-from svdist.sources.returns.names import is_statistic, name_of, party_of
+from svdist.names import is_statistic, name_of, party_of
 from svdist.sources.returns.races import district_of, office_of, stage_of
 
 

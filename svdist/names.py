@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from svdist.geography import STATE_NAMES
 
+# Offices whose candidates may be listed with a running mate.
+TICKETS = ("president", "governor")
 _PARTIES = {
     "dem": r"D|DEMO?|DFL|DNL|D ?NPL|DEM ?NPL|100(?: 0)?|DEMOCRAT(?:IC|S)?"
     r"(?: FARMER? (?:AND )?LABOR| N ?P ?L| NON ?PARTISAN(?: LEAGUE)?)?|D F L",
