@@ -14,6 +14,7 @@ from importlib.metadata import version
 import svdist
 from svdist.catalog import Key, Record
 from svdist.catalog.schemas import TABLES
+from svdist.sweep.mishaps import Raised
 from svdist.sweep.work import Summary, Work
 
 _LIBRARIES = ("ray", "numba", "numpy", "scipy", "scikit-learn", "pandas")
@@ -77,9 +78,9 @@ class Tally:
         self.done.append(work.label)
         self.finished_cost += work.cost
 
-    def fail(self, failure: Failure) -> None:
-        self.failures.append(failure)
-        self.finished_cost += failure.work.cost
+    def fail(self, work: Work, raised: Raised) -> None:
+        self.failures.append(Failure(work, raised.cause, raised.trace))
+        self.finished_cost += work.cost
 
     def record(self, status: str) -> Record:
         """The run's rows of `runs` and `failures`."""

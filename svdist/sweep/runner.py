@@ -127,7 +127,9 @@ class _Run:
         with closing(Scheduler(planned.pending, self.catalog, snapshot, self._tally)) as scheduler:
             pool = self._pool or self._start(planned, scheduler)
             self.catalog.restore(replaced)
-            scheduler.run(pool, self._ticker(number, planned, pool))
+            tick = self._ticker(number, planned, pool)
+            scheduler.run(pool, tick)
+        tick()
         # What an earlier job left in a failed result's place must not pass for this job's.
         self.catalog.withdraw(failure.work.key for failure in self._tally.failures)
 

@@ -1,23 +1,24 @@
 """Keeps the actors busy with the calls of a few open pieces of work, the longest first.
 
-Loading and storing each have a thread, so that neither a disk nor S3 holds up dispatch.
+Long work is spread over the actors, a call for each chain. Short work that is a small part of the
+round goes to one actor whole, which costs the driver one call instead of a dozen.
 """
 
 from __future__ import annotations
 
 import heapq
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from svdist.catalog import Catalog, Record, Snapshot
+from svdist.catalog import Catalog, Snapshot
 from svdist.catalog.log import DamagedError
-from svdist.errors import InputError
-from svdist.steps import Call, Steps
+from svdist.steps import Call, Shared, Steps
 from svdist.sweep.mishaps import Lost, Raised
-from svdist.sweep.outcome import Failure, Tally
+from svdist.sweep.outcome import Tally
+from svdist.sweep.storing import Storer
 from svdist.sweep.work import Tables, Work
 
 if TYPE_CHECKING:
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
     from svdist.sweep.loading import Loader
 
 _DEATHS_PER_CALL = 4
-_CATALOG_FAULTS = (OSError, InputError)  # these end the run, as further work would be lost too
 _AHEAD = 2  # pieces of work loaded before an actor is free for them
+_LONGEST_WHOLE = 5.0  # estimated seconds, which the death of its actor would cost
 
 
 @dataclass(eq=False)
@@ -36,7 +37,7 @@ class _Open:
     rank: int
     work: Work
     steps: Steps[Tables]
-    results: list[Any] = field(default_factory=list)
+    results: Any = None
     awaited: int = 0
     failed: bool = False
 
@@ -56,78 +57,71 @@ class Scheduler:
     def __init__(
         self, work: Sequence[Work], catalog: Catalog, snapshot: Snapshot, tally: Tally
     ) -> None:
-        self._catalog = catalog
         self._snapshot = snapshot
         self._tally = tally
+        self._cost = sum(piece.cost for piece in work)
         self._unopened = deque(enumerate(sorted(work, key=lambda piece: -piece.cost)))
         self._loader: Loader | None = None
-        self._loading: deque[tuple[Work, Future[tuple[_Open, list[Call] | Record]]]] = deque()
-        self._storing: deque[tuple[Work, Future[None]]] = deque()
-        self._unstored: deque[tuple[Record, Future[None]]] = deque()
+        self._loading: deque[tuple[int, Work, Future[Mapping[str, Shared]]]] = deque()
         self._waiting: list[_Ticket] = []
         self._open = 0
         self._reader = ThreadPoolExecutor(1, "svdist-load")
-        self._writer = ThreadPoolExecutor(1, "svdist-store")
+        self._storer = Storer(catalog, tally)
 
     def preload(self) -> None:
         self._load_ahead(_AHEAD)
 
     def await_preload(self) -> None:
         """Two threads that import the same packages at once can see them half made."""
-        wait([loaded for _, loaded in self._loading])
+        wait([loaded for *_, loaded in self._loading])
 
     def run(self, pool: Pool, tick: Callable[[], None]) -> None:
         pool.count_time(idle=True)
         while self._unopened or self._loading or self._open:
-            self._admit(pool)
+            enough = 2 * max(pool.ready, 1)
+            self._admit(pool, enough)
             self._dispatch(pool)
             starved = not self._waiting and (self._loading or not self._open)
             for ticket, result in pool.collect(timeout=0.005 if starved else 0.2):
                 self._accept(ticket, result)
-            self._settle(block=False)
+            self._storer.advance(hurry=self._storer.backlog >= 2 * enough)
             tick()
-        self._settle(block=True)
-        tick()
 
     def close(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)
-        self._writer.shutdown()
-        for work, stored in self._storing:
-            if stored.done() and not stored.exception():
-                self._tally.succeed(work)
+        self._storer.close()
 
-    def _admit(self, pool: Pool) -> None:
+    def _admit(self, pool: Pool, enough: int) -> None:
         """Open work only while calls are short, which bounds the driver's memory."""
-        enough = 2 * max(pool.ready, 1)
         while (
             self._loading
-            and self._loading[0][1].done()
+            and self._loading[0][2].done()
             and len(self._waiting) < enough
-            and len(self._storing) < 4 * enough
+            and self._storer.backlog < 4 * enough
         ):
-            work, loaded = self._loading.popleft()
+            rank, work, loaded = self._loading.popleft()
+            whole = work.cost <= min(_LONGEST_WHOLE, self._cost / (2 * max(pool.size, 1)))
             try:
-                opened, first = loaded.result()
+                steps = (work.whole if whole else work.spread)(loaded.result())
             except DamagedError:
                 raise
             except Exception as error:
-                self._fail(work, Raised.of(error))
+                self._tally.fail(work, Raised.of(error))
             else:
                 self._open += 1
-                self._proceed(opened, first)
-        self._load_ahead(_AHEAD + pool.size // 2)
+                self._proceed(_Open(rank, work, steps))
+        self._load_ahead(_AHEAD + pool.size)
 
     def _load_ahead(self, count: int) -> None:
         while self._unopened and len(self._loading) < count:
             rank, work = self._unopened.popleft()
-            self._loading.append((work, self._reader.submit(self._load, rank, work)))
+            self._loading.append((rank, work, self._reader.submit(self._load, work)))
 
-    def _load(self, rank: int, work: Work) -> tuple[_Open, list[Call] | Record]:
+    def _load(self, work: Work) -> Mapping[str, Shared]:
         from svdist.sweep.loading import Loader  # here, to import pandas while Ray starts
 
         self._loader = self._loader or Loader(self._snapshot)
-        opened = _Open(rank, work, work.steps(self._loader.load(work)))
-        return opened, _step(opened, None)
+        return self._loader.load(work)
 
     def _dispatch(self, pool: Pool) -> None:
         for member in pool.vacancies(len(self._waiting))[: len(self._waiting)]:
@@ -156,72 +150,25 @@ class Scheduler:
         opened.results[ticket.index] = result
         opened.awaited -= 1
         if not opened.awaited:
-            try:
-                following = _step(opened, opened.results)
-            except Exception as error:
-                self._abandon(opened, Raised.of(error))
-            else:
-                self._proceed(opened, following)
+            self._proceed(opened)
 
-    def _proceed(self, opened: _Open, following: list[Call] | Record) -> None:
-        if isinstance(following, Record):
-            self._open -= 1
-            stored: Future[None] = Future()
-            self._unstored.append((following, stored))
-            self._storing.append((opened.work, stored))
-            self._writer.submit(self._store_finished)
-            return
-        opened.results = [None] * len(following)
-        opened.awaited = len(following)
-        for index, call in enumerate(following):
-            heapq.heappush(self._waiting, _Ticket(opened.rank, index, opened, call))
-
-    def _store_finished(self) -> None:
-        """Records that finished during the last commit share the next, so storing keeps up."""
-        if batch := [self._unstored.popleft() for _ in range(len(self._unstored))]:
-            self._store(batch)
-
-    def _store(self, batch: list[tuple[Record, Future[None]]]) -> None:
+    def _proceed(self, opened: _Open) -> None:
+        """Queue the next calls, or pass on the finished tables."""
         try:
-            self._catalog.commit([record for record, _ in batch])
+            while not (calls := opened.steps.send(opened.results)):
+                opened.results = []
+        except StopIteration as finished:
+            self._open -= 1
+            self._storer.add(opened.work, finished.value)
         except Exception as error:
-            if len(batch) > 1 and not isinstance(error, _CATALOG_FAULTS):
-                for alone in batch:
-                    self._store([alone])
-                return
-            for _, stored in batch:
-                stored.set_exception(error)
+            self._abandon(opened, Raised.of(error))
         else:
-            for _, stored in batch:
-                stored.set_result(None)
-
-    def _settle(self, *, block: bool) -> None:
-        while self._storing and (block or self._storing[0][1].done()):
-            work, stored = self._storing[0]
-            error = stored.exception()
-            self._storing.popleft()
-            if isinstance(error, _CATALOG_FAULTS):
-                raise error
-            if isinstance(error, Exception):
-                self._fail(work, Raised.of(error))
-            else:
-                self._tally.succeed(work)
+            opened.results, opened.awaited = [None] * len(calls), len(calls)
+            for index, call in enumerate(calls):
+                heapq.heappush(self._waiting, _Ticket(opened.rank, index, opened, call))
 
     def _abandon(self, opened: _Open, raised: Raised) -> None:
         opened.failed = True
         self._open -= 1
         self._waiting = sorted(ticket for ticket in self._waiting if ticket.owner is not opened)
-        self._fail(opened.work, raised)
-
-    def _fail(self, work: Work, raised: Raised) -> None:
-        self._tally.fail(Failure(work, raised.cause, raised.trace))
-
-
-def _step(opened: _Open, results: Any) -> list[Call] | Record:
-    """The next calls, or the finished record."""
-    try:
-        while not (calls := opened.steps.send(results)):
-            results = []
-    except StopIteration as finished:
-        return Record(opened.work.key, finished.value)
-    return list(calls)
+        self._tally.fail(opened.work, raised)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from svdist.catalog import Entry, Key, Snapshot
-from svdist.steps import Call, Steps
+from svdist.catalog.schemas import TABLES
+from svdist.steps import Call, Shared, Steps, run_here
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,8 @@ class Work:
     """One record to compute. The runner skips it if the catalog has its key.
 
     The runner loads `needs` (table name to the records whose rows are wanted), passes those frames
-    to `steps`, which must not change them, and stores the tables that come back.
+    to `steps`, which must not change them, and stores the tables that come back. `steps` may run
+    on the driver or on an actor.
     """
 
     key: Key
@@ -31,6 +33,22 @@ class Work:
     needs: Mapping[str, Sequence[Entry]]
     steps: Callable[[Tables], Steps[Tables]]
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of a table, if not all
+
+    def spread(self, inputs: Mapping[str, Shared]) -> Steps[Tables]:
+        """The steps as they are, whose calls can go to different actors."""
+        return self.steps({table: it.value.copy(deep=False) for table, it in inputs.items()})
+
+    def whole(self, inputs: Mapping[str, Shared]) -> Steps[Tables]:
+        """The same steps as a single call."""
+        results: list[Tables] = yield [Call(_finish, self.steps, list(inputs), *inputs.values())]
+        return results[0]
+
+
+def _finish(
+    steps: Callable[[Tables], Steps[Tables]], names: Sequence[str], *frames: pd.DataFrame
+) -> Tables:
+    tables = run_here(steps(dict(zip(names, frames, strict=True))))
+    return {name: TABLES[name].to_arrow(rows) for name, rows in tables.items() if len(rows)}
 
 
 @dataclass(frozen=True)

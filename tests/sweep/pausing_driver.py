@@ -1,10 +1,16 @@
-"""Runs a job, and pauses once in mid-sweep until a line comes on standard input."""
+"""Runs a job, and pauses once in mid-sweep until a line comes on standard input.
+
+With a fourth argument, every fit's chains are spread over the actors, as those of a long fit are.
+"""
 
 import sys
 
 import svdist
+from svdist.sweep import scheduler
 
-job, catalog, address = sys.argv[1:]
+job, catalog, address, *spread = sys.argv[1:]
+if spread:
+    scheduler._LONGEST_WHOLE = 0
 paused = False
 
 

@@ -110,7 +110,7 @@ def test_a_killed_driver_then_a_killed_actor_cost_no_result(catalog, job, undist
     assert 0 < kept < CELLS
     assert latest_run(catalog)["status"] == "unfinished"
 
-    with drive("tests.sweep.pausing_driver", job, catalog.location, "local") as driver:
+    with drive("tests.sweep.pausing_driver", job, catalog.location, "local", "spread") as driver:
         assert driver.stdout.readline(), driver.stderr.read()
         (actor,) = sweeps.actors_among(descendants(driver.pid))
         actor.kill()
@@ -118,6 +118,7 @@ def test_a_killed_driver_then_a_killed_actor_cost_no_result(catalog, job, undist
     assert driver.returncode == 0, errors
     run = latest_run(catalog)
     assert run["skipped"] == kept
+    assert run["calls"] > run["done"]
     assert 1 <= run["retried"] <= 2
     assert fits_of(catalog) == undisturbed.fits
 
@@ -154,7 +155,10 @@ def test_ctrl_c_while_ray_starts_leaves_no_process(catalog, job):
     sweeps.wait_until_gone(ray_processes)
 
 
-def test_failures_are_recorded_spare_the_rest_and_are_tried_again(catalog, job, tmp_path):
+@pytest.mark.parametrize(("cost", "calls"), [(1, 4), (100, 12)], ids=["whole", "spread"])
+def test_failures_are_recorded_spare_the_rest_and_are_tried_again(
+    catalog, job, tmp_path, cost, calls
+):
     def run():
         command = ("run", job, "--catalog", catalog.location, "--workers", 1)
         with drive("tests.sweep.toy", *command, cwd=tmp_path) as driver:
@@ -166,6 +170,7 @@ def test_failures_are_recorded_spare_the_rest_and_are_tried_again(catalog, job, 
     earlier = Key.of(("fit", "raises"), [data.key], "other settings")
     catalog.commit([Record(earlier, {})])
     (tmp_path / "faults").touch()
+    (tmp_path / "cost").write_text(str(cost))
     code, errors = run()
     assert code == 1
     assert "raises failed: ZeroDivisionError: on purpose" in errors
@@ -179,3 +184,4 @@ def test_failures_are_recorded_spare_the_rest_and_are_tried_again(catalog, job, 
     assert run()[0] == 0
     sql = "select status, done, skipped, failed from runs order by started"
     assert answer(catalog, sql) == [("failed", 3, 0, 4), ("done", 4, 3, 0)]
+    assert latest_run(catalog)["calls"] == calls

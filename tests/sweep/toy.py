@@ -1,4 +1,7 @@
-"""The command line with a stage of cheap work that misbehaves as the folder `faults` says."""
+"""The command line with a stage of cheap work that misbehaves if there is a file `faults`.
+
+The file `cost` has the estimated seconds of each piece.
+"""
 
 import os
 from functools import partial
@@ -42,11 +45,9 @@ def steps(name, inputs):
 
 def plan(job, snapshot):
     (data,) = snapshot.current("returns", "TX")
+    needs, cost = {"returns": [data]}, float(Path("cost").read_text())
     return Plan(
-        [
-            Work(Key.of(("fit", it), [data.key]), it, 1, {"returns": [data]}, partial(steps, it))
-            for it in NAMES
-        ]
+        [Work(Key.of(("fit", it), [data.key]), it, cost, needs, partial(steps, it)) for it in NAMES]
     )
 
 

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from svdist.sweep.job import Job
 
 _LONGEST_LISTING = 100
+_BY_PARTY = ["dem_position", "rep_position", "dem_votes", "rep_votes"]
+_COLUMNS = {"returns": ["precinct", "district", "excluded", *_BY_PARTY]}
 _Component = Annotated[str, AfterValidator(known_component)]
 
 
@@ -73,9 +75,8 @@ def plan(job: Job, snapshot: Snapshot) -> Plan:
             key = Key.of(slot, [entry.key], [described, priors[prior], job.seed, METHOD_VERSION])
             label = f"{state} {cycle} K={k} {component}" + f" {prior}" * (len(priors) > 1)
             steps = partial(_steps, key, wanted.priors[prior], settings, job.seed)
-            work.append(
-                Work(key, label, _cost(precincts, k, settings), {"returns": [entry]}, steps)
-            )
+            cost = _cost(precincts, k, settings)
+            work.append(Work(key, label, cost, {"returns": [entry]}, steps, _COLUMNS))
     if not work:
         raise InputError(" ".join(missing[:3]))
     return Plan(work, missing, [Call(_warm_up)], [Call(load_kernel)])
