@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,15 +65,21 @@ class Table:
         }
         return pa.schema({name: types[kind] for name, (kind, _) in self.columns.items()})
 
-    def to_arrow(self, frame: pd.DataFrame | pa.Table) -> pa.Table:
-        """The declared columns, which must all be there. A frame's NaN becomes null."""
+    def to_arrow(
+        self, rows: pd.DataFrame | pa.Table | Mapping[str, Any], **constant: Any
+    ) -> pa.Table:
+        """The declared columns, each from `constant` or else `rows`. NaN becomes null."""
         import pyarrow as pa
 
         schema = self.arrow_schema()
-        if isinstance(frame, pa.Table):
-            return frame.select(schema.names).cast(schema)
-        arrays = [pa.array(frame[field.name], from_pandas=True) for field in schema]
-        return pa.table(arrays, names=schema.names).cast(schema)
+        if isinstance(rows, pa.Table):
+            return rows.select(schema.names).cast(schema)
+        varying = [name for name in schema.names if name not in constant]
+        arrays = {name: pa.array(rows[name], from_pandas=True) for name in varying}
+        count = len(arrays[varying[0]])
+        for name, value in constant.items():
+            arrays[name] = pa.repeat(pa.scalar(value, from_pandas=True), count)
+        return pa.table(arrays).select(schema.names).cast(schema)
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,8 @@ from svdist.inference.identification import identified_clusters
 from svdist.inference.result import Fit
 from svdist.inference.settings import FitSettings, check_clusters
 from svdist.model.components import known_component
-from svdist.model.posterior import Posterior
 from svdist.model.priors import Priors
-from svdist.model.votes import COLUMNS, Votes
+from svdist.model.votes import Votes
 from svdist.steps import Shared, Steps, run_here
 
 _METHODS = {"adaptive": adaptive.run, "paper": paper.run}
@@ -105,11 +104,3 @@ def _finish(votes: Votes, cell: Cell, outcome: Outcome) -> Fit:
         priors=cell.priors,
         settings=cell.settings,
     )
-
-
-def load_kernel() -> None:
-    """Load the kernel, or compile it, so that the first fit does not."""
-    votes = Votes.from_frame(pd.DataFrame([[-1, 1, 1, 1]], columns=list(COLUMNS)))
-    posterior, point = Posterior(votes, "normal", 1), np.zeros((1, 3))
-    posterior.value(point)
-    posterior.expand(point)

@@ -118,6 +118,13 @@ class Posterior:
         return Mixture(self.component, weights / weights.sum(axis=-1, keepdims=True), loc, scale)
 
 
+def load_kernel() -> None:
+    """Load the kernel, or compile it, so that the first fit does not."""
+    posterior = Posterior(Votes.of_sorted(np.ones((3, 1)), np.arange(1)), "normal", 1)
+    posterior.value(np.zeros((1, 3)))
+    posterior.expand(np.zeros((1, 3)))
+
+
 def _frozen(array: np.ndarray) -> np.ndarray:
     """Arrays from Ray's store are read-only, a type of their own to Numba: compile for it alone."""
     view = array.view()

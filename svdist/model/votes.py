@@ -33,10 +33,10 @@ class Votes:
         left, right = np.where(flipped, rep, dem), np.where(flipped, dem, rep)
         midpoint = (dem_position + rep_position) / 2
         rows = np.lexsort((left, (left + 0.5) / (left + right + 1), midpoint))
-        return cls._of_sorted(np.stack([left[rows], right[rows], midpoint[rows]]), rows)
+        return cls.of_sorted(np.stack([left[rows], right[rows], midpoint[rows]]), rows)
 
     @classmethod
-    def _of_sorted(cls, table: Floats, rows: NDArray[np.int64]) -> Votes:
+    def of_sorted(cls, table: Floats, rows: NDArray[np.int64]) -> Votes:
         ends = np.flatnonzero(np.diff(table[2], append=np.inf)) + 1
         padded = np.zeros((3, len(rows) + WIDTH))
         padded[:, : len(rows)] = table
@@ -57,7 +57,7 @@ class Votes:
 
     def subset(self, kept: NDArray[np.int64]) -> Votes:
         """The precincts at these ascending positions."""
-        return self._of_sorted(self.table[:, kept], self.rows[kept])
+        return self.of_sorted(self.table[:, kept], self.rows[kept])
 
     def in_input_order(self, values: np.ndarray) -> np.ndarray:
         """Reorder the last axis, which has an entry per precinct."""

@@ -1,5 +1,6 @@
 """Ray actors that make calls, and a pool of them that follows the cluster's size."""
 
+import gc
 import os
 import pickle
 import time
@@ -40,8 +41,11 @@ def _actor_class() -> Any:
             if __version__ != version:
                 return f"has svdist {__version__}"
             threadpool_limits(1)
+            gc.disable()  # imports make many objects, and none of them is garbage
             for call in pickle.loads(warm_up):
                 call.function(*call.args)
+            gc.freeze()
+            gc.enable()
             return None
 
         def make(self, packed: bytes, *shared: Any) -> tuple[float, bytes]:

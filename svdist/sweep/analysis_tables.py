@@ -7,11 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from svdist.analysis import polarization
 from svdist.analysis.baselines import baselines
 from svdist.analysis.contests import Contest
 from svdist.analysis.prediction import Predictor
+from svdist.catalog.schemas import TABLES
 from svdist.catalog.table import ASSUMPTIONS, OF_FIT
 from svdist.model.mixture import Mixture
 from svdist.sweep.work import Tables
@@ -56,11 +58,12 @@ def baseline_predictions(inputs: Tables) -> Tables:
 def mixture_predictions(inputs: Tables) -> Tables:
     contest, names = _contest(inputs["returns"])
     races = contest.scored_races()
+    table = TABLES["mixture_predictions"]
     found = [
-        predictor(inputs, str(fit_id)).test(races).assign(**_first(rows, *OF_FIT))
+        table.to_arrow(predictor(inputs, str(fit_id)).test(races), **_first(rows, *OF_FIT) | names)
         for fit_id, rows in inputs["clusters"].groupby("fit_id")
     ]
-    return _named({"mixture_predictions": pd.concat(found)}, names)
+    return {table.name: pa.concat_tables(found)}
 
 
 def predictor(tables: Tables, fit_id: str) -> Predictor:
@@ -92,4 +95,6 @@ def _first(frame: pd.DataFrame, *columns: str) -> dict[str, Any]:
 
 
 def _named(tables: Tables, names: Mapping[str, Any]) -> Tables:
-    return {table: rows.assign(**names) for table, rows in tables.items()}
+    return {
+        name: TABLES[name].to_arrow(rows, **names) for name, rows in tables.items() if len(rows)
+    }

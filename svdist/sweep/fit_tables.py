@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from svdist import __version__
 from svdist.catalog import Key
+from svdist.catalog.schemas import TABLES
 from svdist.inference.cell import Cell
 from svdist.inference.fitting import fit_steps
 from svdist.inference.result import Fit
@@ -30,25 +30,15 @@ def fit_and_tabulate(
     fit = yield from fit_steps(Shared(Votes.from_frame(rows)), cell)
     votes = np.bincount(fit.precincts["cluster"], rows["dem_votes"] + rows["rep_votes"], cell.k)
     places = {"precinct": rows["precinct"], "district": rows["district"]}
-    tables = {
+    tables: dict[str, dict[str, Any]] = {
         "fits": {
             name: [it] for name, it in (_summary(fit) | {"data_digest": key.inputs[0]}).items()
         },
-        "clusters": {**_arrays(fit.clusters), "votes": votes},
-        "precincts": {**_arrays(fit.precincts), **places, "position": np.arange(len(rows))},
+        "clusters": {**dict(fit.clusters), "votes": votes},
+        "precincts": {**dict(fit.precincts), **places, "position": np.arange(len(rows))},
         "draws": _draws(fit),
     }
-    return {name: _labelled(columns, names) for name, columns in tables.items()}
-
-
-def _arrays(frame: pd.DataFrame) -> dict[str, Any]:
-    return {str(name): column.to_numpy() for name, column in frame.items()}
-
-
-def _labelled(columns: dict[str, Any], names: dict[str, str | int]) -> pa.Table:
-    """Straight to Arrow: by way of pandas, this is a quarter of the driver's work."""
-    count = len(next(iter(columns.values())))
-    return pa.table(columns | {name: pa.repeat(value, count) for name, value in names.items()})
+    return {name: TABLES[name].to_arrow(columns, **names) for name, columns in tables.items()}
 
 
 def _summary(fit: Fit) -> dict[str, object]:

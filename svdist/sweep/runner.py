@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -150,10 +151,9 @@ class _Run:
                     f"This machine has {available} processors, too few for {workers} workers. "
                     f"Ask for at most {most}, or give a cluster's --address."
                 )
-            self._ray.enter_context(connection.local_ray(workers, scheduler.preload))
+            meanwhile = partial(scheduler.preload, planned.compile)
+            self._ray.enter_context(connection.local_ray(workers, meanwhile))
             scheduler.await_preload()
-            for call in planned.compile:
-                call.function(*call.args)
         from svdist.sweep.actors import Pool
 
         self._pool = self._ray.enter_context(closing(Pool(workers, planned.warm_up)))

@@ -68,7 +68,10 @@ class Scheduler:
         self._reader = ThreadPoolExecutor(1, "svdist-load")
         self._storer = Storer(catalog, tally)
 
-    def preload(self) -> None:
+    def preload(self, first: Sequence[Call] = ()) -> None:
+        """Make these calls and load the first work, in the background."""
+        for call in first:
+            self._reader.submit(call.function, *call.args)  # an actor will report what this raises
         self._load_ahead(_AHEAD)
 
     def await_preload(self) -> None:

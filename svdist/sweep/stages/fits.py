@@ -79,19 +79,21 @@ def plan(job: Job, snapshot: Snapshot) -> Plan:
             work.append(Work(key, label, cost, {"returns": [entry]}, steps, _COLUMNS))
     if not work:
         raise InputError(" ".join(missing[:3]))
-    return Plan(work, missing, [Call(_warm_up)], [Call(load_kernel)])
+    return Plan(work, missing, [Call(_warm_up)], [Call(_load_kernel)])
 
 
 def _warm_up() -> None:
     import arviz_stats.base  # noqa: F401
 
+    import svdist.sweep.fit_tables  # noqa: F401
+
+    _load_kernel()
+
+
+def _load_kernel() -> None:
+    from svdist.model.posterior import load_kernel
+
     load_kernel()
-
-
-def load_kernel() -> None:
-    from svdist.inference import fitting
-
-    fitting.load_kernel()
 
 
 def _cost(precincts: int, k: int, settings: FitSettings) -> float:
