@@ -34,7 +34,8 @@ _STATISTICS = frozenset(
         PRECINCT PRECINCTS PRESIDENTIAL PROVISIONAL PUBLIC RACE REG REGISTERED REGISTRATION REJECTED
         REPORTING SPECIAL SPOILED SPOILT STATISTICS STRAIGHT SUBTOTAL SUM TICKET TIMES TOTAL TOTALS
         TURNOUT UNDER UNDERVOTE UNDERVOTED UNDERVOTES UNRECORDED VALID VOID VOIDS VOTE VOTED VOTER
-        VOTERS VOTES VOTING WHOLE ACTIVE ENROLLED MAJORITY MARGIN PLURALITY SCANNED TBC""",
+        VOTERS VOTES VOTING WHOLE ACTIVE ENROLLED MAJORITY MARGIN PLURALITY SCANNED TBC
+        BVS UNCOUNTED UNVOTED POLL BOOK""",
     )
 )
 _TITLES = {
@@ -92,13 +93,15 @@ def is_write_in(text: str) -> bool:
 def is_statistic(candidate: str) -> bool:
     """Whether this is a count of ballots, such as `Blank Votes`, and not of anyone's votes."""
     words = _words(candidate)
-    heading = re.match(
-        r"BALLOTS CAST|REGISTERED VOTERS|STRAIGHT (?:PARTY|TICKET)|TOTAL (?:VOTES|BALLOTS)",
+    heading = re.search(
+        r"\b(?:BALLOTS|VOTERS|REGISTRANTS|(?:REGISTERED|ELIGIBLE) ELECTORS)\b|"
+        r"^(?:STRAIGHT (?:PARTY|TICKET)|TOTAL VOTES)",
         " ".join(words),
     )
     surname = words in (["DAY"], ["EARLY"])
     counts = heading or (words and not surname and _STATISTICS.issuperset(words))
-    return bool(counts) and not is_write_in(candidate)
+    # A sum of blank, void and scattered votes is nearly all blanks.
+    return {"BLANK", "VOID"} <= set(words) or (bool(counts) and not is_write_in(candidate))
 
 
 @lru_cache(maxsize=50_000)

@@ -67,6 +67,18 @@ def ingest_returns(
     other_column: Annotated[
         list[str] | None, _option("--other-column", "NAME", "Anyone else's votes. Repeatable.")
     ] = None,
+    total_means: Annotated[
+        str | None,
+        _option("--total-means", "WHAT", "all or election-day, where a mode TOTAL may be either."),
+    ] = None,
+    special: Annotated[
+        list[str] | None,
+        _option("--special", "NAME", "A candidate in an unmarked special election. Repeatable."),
+    ] = None,
+    overlap: Annotated[
+        str | None,
+        _option("--overlap", "WHAT", "replace or add, where two files may hold the same votes."),
+    ] = None,
     forget: Annotated[
         list[str] | None, _option("--forget", "FILE", "Take an ingested file out again.")
     ] = None,
@@ -107,6 +119,9 @@ def ingest_returns(
             cycle=cycle,
             office=office,
             columns=Columns(precinct_column, county_column, district_column, *votes),
+            total_means=total_means,
+            special=special or (),
+            overlap=overlap,
             forget=forget or (),
             replace=replace,
             dask_address=dask_address,

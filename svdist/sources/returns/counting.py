@@ -8,15 +8,13 @@ import pandas as pd
 
 from svdist.names import is_statistic, is_write_in, party_of
 from svdist.sources.returns.cells import EMPTY
-from svdist.sources.returns.coded import Array, each, firsts, groups, largest, spread, total
+from svdist.sources.returns.coded import Array, each, groups, largest, spread, total
 from svdist.sources.returns.places import PRECINCT, is_sum
 from svdist.sources.returns.races import PRIMARY, RUNOFF
 
 REPEAT, TOTAL_ROW, NEGATIVE = "repeated row", "total of other rows", "negative count"
 IN_TOTAL = "part of a total row"
-_ALL_MODES = r"(?:GRAND )?TOTALS?(?: VOTES?)?|ALL(?: MODES| VOTES)?|(?:VOTES? )TOTALS?"
 _NO_MODE = r"(?:OVER|UNDER) ?VOTE|REGISTERED|PERCENT"
-_UNSTATED = ("", "UNSPECIFIED", "NOT SPECIFIED", "NA", "UNKNOWN", "VOTES")
 
 
 class Tally:
@@ -105,52 +103,6 @@ def drop_repeats(tally: Tally) -> None:
     tally.set_aside((pd.Series(same).groupby(same).cumcount().to_numpy() >= kept)[~inside], REPEAT)
 
 
-def drop_mode_totals(tally: Tally) -> None:
-    """Of a total and its voting modes, keep the larger: some modes often go unreported."""
-    mode = tally.lines["mode"]
-    if mode.nunique() < 2:
-        return
-    whole = each(mode, lambda text: bool(re.fullmatch(_ALL_MODES, text)))
-    unstated = each(mode, lambda text: text in _UNSTATED)
-    cell, votes = tally.by("source", "race", "precinct", "person"), tally.votes
-    twice = np.zeros(len(cell), dtype=bool)
-    if unstated.any():
-        # An unstated mode is the total or election day, and a county uses it one way throughout.
-        area = tally.by("source", "race", "county")
-        own, parts = total(cell, votes * unstated), total(cell, votes * ~(unstated | whole))
-        telling = unstated & (parts > 0)
-        cases = total(area, telling)
-        has_day = total(area, each(mode, _is_election_day)) > 0
-        covers = total(area, telling & (own >= parts)) >= 0.9 * cases
-        equals = total(area, telling & equal(own, parts)) > 0.5 * cases
-        sums = (
-            unstated
-            & (cases > 0)
-            & (equals | ((has_day | _fits_turnout(tally, unstated)) & covers))
-        )
-        twice = sums & (total(cell, whole) > 0)
-        whole |= sums & ~twice
-    part = ~(whole | twice)
-    both = (total(cell, whole) > 0) & (total(cell, part) > 0)
-    own, parts = total(cell, votes * whole), total(cell, votes * part)
-    unknown = np.isnan(tally["votes"])
-    tied = (total(cell, unknown & part) > 0) & (total(cell, unknown & whole) == 0)
-    use_whole = np.where(equal(own, parts), tied, own > parts)
-    sums, inside = twice | (both & whole & ~use_whole), both & part & use_whole
-    tally.set_aside(sums, TOTAL_ROW)
-    tally.set_aside(inside[~sums], IN_TOTAL)
-
-
-def _fits_turnout(tally: Tally, unstated: Array) -> Array:
-    """Whether the unstated mode alone gives the turnout that the county's other offices show."""
-    office, votes = tally.by("source", "county", "office", "special"), tally.votes
-    plain = total(office, ~has_mode(tally) | (tally["level"] > PRECINCT)) == 0
-    turnout = largest(tally.by("source", "county"), total(office, votes) * plain)
-    alone, added = total(office, votes * unstated), total(office, votes)
-    fits: Array = 3 * np.abs(alone - turnout) < np.abs(added - turnout)
-    return fits
-
-
 def drop_candidate_totals(tally: Tally) -> None:
     """A candidate's sum over party lines, and the sum of the write-ins, beside their parts."""
     lines = tally.lines
@@ -183,34 +135,6 @@ def drop_foreign_zeros(tally: Tally) -> None:
     if (here == 0).any():
         anywhere = total(tally.by("office", "special", "precinct"), votes)
         tally.set_aside((here == 0) & (anywhere > 0), "precinct votes in another district")
-
-
-def mark_voting_centres(tally: Tally) -> None:
-    """Early-voting sites go by ordinary names, but are large and take no votes on election day."""
-    on_day = each(tally.lines["mode"], _is_election_day)
-    if not on_day.any():
-        return
-    place, stated = tally.by("source", "office", "special", "precinct"), has_mode(tally)
-    first = firsts(place)
-    votes = pd.Series(np.bincount(place, tally.votes * stated))
-    opened = pd.Series(np.bincount(place, tally.votes * on_day) > 0)
-    county = tally.by("source", "office", "special", "county")[first]
-    named = (tally["level"][first] == PRECINCT) & ~tally["pooled"][first]
-    usual = votes.where(opened & named).groupby(county).transform("median")
-    mostly_open = opened.astype(float).where(named).groupby(county).transform("mean") > 0.6
-    centre = ~opened & mostly_open & (votes > np.maximum(1.5 * usual, 1000))
-    tally.lines = tally.lines.assign(pooled=tally["pooled"] | centre.to_numpy()[place])
-
-
-def has_mode(tally: Tally) -> Array:
-    return each(
-        tally.lines["mode"],
-        lambda text: text not in _UNSTATED and not re.fullmatch(_ALL_MODES, text),
-    )
-
-
-def _is_election_day(mode: str) -> bool:
-    return bool(re.search(r"ELECTION ?DAY|^POLL|^MACHINE|^ED$", mode))
 
 
 def equal(one: Array, other: Array) -> Array:

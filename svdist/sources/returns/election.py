@@ -9,9 +9,10 @@ import pandas as pd
 
 from svdist.errors import InputError
 from svdist.geography import district_map
-from svdist.sources.returns import counting, districts, totals
+from svdist.sources.returns import counting, districts, modes, specials, totals
 from svdist.sources.returns.cells import EMPTY, MASKED
 from svdist.sources.returns.coded import Array, firsts, groups, largest, spread, stack, total
+from svdist.sources.returns.counties import with_counties
 from svdist.sources.returns.counting import Tally
 from svdist.sources.returns.layouts import county_level
 from svdist.sources.returns.matching import Scores
@@ -65,7 +66,7 @@ def _tally(sources: Sequence[Source], located: pd.Series | None) -> Tally:
         frames = [
             frame if "position" in frame else frame.assign(position=np.nan) for frame in frames
         ]
-    tally = Tally(with_places(stack(frames), state))
+    tally = Tally(with_places(with_counties(stack(frames), sources), state))
     del frames
     stages = set(tally.lines["stage"].unique())
     counting.drop_other_stages(tally, has_open_primary(state, cycle))
@@ -75,6 +76,7 @@ def _tally(sources: Sequence[Source], located: pd.Series | None) -> Tally:
         raise InputError(f"{sources[-1].name} holds {found}. Give the general election's returns.")
     districts.fill_districts(tally, located, seats(state, cycle))
     districts.correct_districts(tally)
+    specials.mark_specials(tally, sources)
     house = (tally.lines["office"] == "house").to_numpy()
     race = groups(tally.lines["office"], tally["special"], tally["district"] * house)
     negative = (tally["votes"] < 0) & ~tally["adjustment"]
@@ -86,15 +88,17 @@ def _tally(sources: Sequence[Source], located: pd.Series | None) -> Tally:
         )
     with_people(tally, state)
     counting.drop_repeats(tally)
-    counting.mark_voting_centres(tally)
-    counting.drop_mode_totals(tally)
+    specials.refuse_repeated_race(tally, sources)
+    modes.mark_voting_centres(tally)
+    modes.drop_mode_totals(tally, sources)
     counting.drop_candidate_totals(tally)
     totals.drop_area_totals(tally, "source")
     totals.drop_unmarked_totals(tally)
     totals.drop_summed_districts(tally)
     _refuse_counties(tally, sources)
+    specials.refuse_two_races(tally, sources)
     if len(sources) > 1:
-        drop_overlaps(tally, [s.name for s in sources], [s.kind for s in sources])
+        drop_overlaps(tally, sources)
         totals.drop_area_totals(tally)
     counting.drop_foreign_zeros(tally)
     districts.refuse_without_district(tally, sources, located)

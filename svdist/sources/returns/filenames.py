@@ -31,19 +31,17 @@ def named(name: str) -> Named:
     own = PurePosixPath(name).name
     # Other names may use "primary" in its everyday sense.
     stage = races.stage_of(own) if "__" in own or (found and "GENERAL" not in own) else ""
-    if (
-        found
-        and "__" in own
-        and found["month"] == "12"
-        and found["state"] in races.DECEMBER_RUNOFFS
-    ):
+    month = found["month"] if found else None
+    if found and "__" in own and month == "12" and found["state"] in races.DECEMBER_RUNOFFS:
         stage = races.RUNOFF
     area = re.search(r"__([A-Z](?:_?[A-Z.'-])+)__(?:PRECINCT|WARD)S?\.", own)
     county = area[1] if area and len(area[1]) > 2 and not re.search(_NO_COUNTY, area[1]) else ""
+    # OpenElections also calls an election in spring or summer "general".
+    off_date = "__GENERAL" in own and not stage and month not in (None, "11", "12")
     return Named(
         found["state"] if found else None,
         int(found["year"]) if found else None,
         county.replace("_", " "),
         stage,
-        "__SPECIAL" in own,
+        "__SPECIAL" in own or off_date,
     )

@@ -14,7 +14,7 @@ from svdist.errors import InputError
 from svdist.sources.elections import candidates_records, returns_records
 from svdist.sources.returns.election import Election, count_election
 from svdist.sources.returns.matching import Scores
-from svdist.sources.returns.options import Columns
+from svdist.sources.returns.options import Answers, Columns
 from svdist.sources.returns.scoring import scored_nominees
 from svdist.sources.returns.sources import SLOT, Source
 
@@ -73,7 +73,10 @@ class Holdings:
                 self.notes.append(f"{source.name} replaces its earlier version.")
                 earlier.remove(old)
                 self._drop(old)
-            if twin := known.get(source.digest):
+            twin = known.get(source.digest)
+            if twin and source.answers not in (twin.answers, Answers()):
+                self._drop(twin)
+            elif twin:
                 if twin.name != source.name:
                     self.notes.append(f"{source.name} is a copy of {twin.name}, and adds nothing.")
                 continue

@@ -10,11 +10,12 @@ from svdist.errors import InputError
 from svdist.files import PathLike, as_paths
 from svdist.geography import district_map
 from svdist.sources.returns.holdings import Holdings, is_named, scores_of
-from svdist.sources.returns.options import OFFICES, Columns, Scope
+from svdist.sources.returns.options import OFFICES, Answers, Columns, Scope
 from svdist.sources.returns.reading import Reading, read_returns
 from svdist.sources.returns.reconciliation import Reconciliation
 from svdist.sources.returns.scores import read_scores
 from svdist.sources.returns.sources import SLOT
+from svdist.sources.returns.specials import check_names
 
 
 def ingest_returns(
@@ -30,6 +31,9 @@ def ingest_returns(
     cycle: int | None = None,
     office: str | None = None,
     columns: Columns | None = None,
+    total_means: str | None = None,
+    special: Iterable[str] = (),
+    overlap: str | None = None,
     forget: Iterable[str] = (),
     replace: bool = False,
     dask_address: str | None = None,
@@ -43,13 +47,19 @@ def ingest_returns(
     store = as_catalog(catalog)
     scope, columns = Scope(state, cycle, office), columns or Columns()
     paths, district_paths = as_paths(files), as_paths(districts)
-    forgotten = {forget} if isinstance(forget, str) else set(forget)
+    forgotten = set(_listed(forget))
     if not (paths or scores or district_paths or precincts or forgotten):
         raise InputError("Name a file of returns, or give --scores for returns already ingested.")
+    answers = Answers(total_means, _listed(special), overlap)
+    if answers != Answers() and not paths:
+        raise InputError("--total-means, --special and --overlap go with files. Name them again.")
     score_rows = read_scores(Path(scores), score_column) if scores else None
     # With --precincts, the column options describe that file, unless they are a wide table's.
     own = columns if columns.dem or not precincts else Columns()
     reading = read_returns(paths, own, scope, dask_address)
+    check_names(answers.special, reading.sources)
+    for source in reading.sources:
+        source.answers = answers
     outlines_only = not (scores or precincts)
     attempts: list[Reconciliation] = []
 
@@ -88,6 +98,10 @@ def ingest_returns(
     else:
         store.update(change)
     return attempts[-1]
+
+
+def _listed(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _elections(

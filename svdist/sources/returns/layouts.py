@@ -19,6 +19,7 @@ _SPELLINGS = {
     "date": "date election_date",
     "round": "round rcv_round",
     "county": "county_name county parish county_fips county_code",
+    "county_fips": "county_fips countyfp countyfp20 countyfp10",
     "town": "jurisdiction_name jurisdiction town municipality city township city_town locality",
     "ward": "ward",
     "precinct": "precinct precinct_name election_district reporting_unit polling_place vtd",
@@ -39,7 +40,8 @@ _TABLE = {
     "latitude": "latitude lat",
 }
 _MODE_COLUMN = re.compile(
-    r"(?:election_day|early|absentee|mail|provisional|advance|one_stop|polling$|in_person|machine|"
+    r"(?:elec(?:tion)?_?day|by_mail|vbm|uocava|fail_?safe|"
+    r"early|absentee|mail|provisional|advance|one_stop|polling$|in_person|machine|"
     r"av_counting|affidavit|curbside|military|overseas|federal$|limited)(?!.*(?:pct|date))"
 )
 
@@ -52,6 +54,8 @@ class Layout:
     column_of: dict[str, str]
     # In a table each party's columns; otherwise, under "modes", those that `votes` is the sum of.
     counts: dict[str, tuple[str, ...]]
+    # In a wide table, a column `district` that the user did not name may be of any kind.
+    any_district: bool = False
 
     @property
     def columns(self) -> set[str]:
@@ -88,7 +92,7 @@ def layout_of(name: str, columns: Sequence[str], given: Columns) -> Layout:
             else tuple({f"{party}_votes"} & set(columns))
             for party in ("dem", "rep", "other")
         }
-        layout = Layout("table", column_of, counts)
+        layout = Layout("table", column_of, counts, bool(given.dem) and not given.district)
     else:
         modes = tuple(column for column in columns if _MODE_COLUMN.match(column))
         if "candidate" not in column_of or not ("votes" in column_of or modes):

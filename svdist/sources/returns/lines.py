@@ -1,7 +1,8 @@
 """Rows of any layout as lines: one count for one candidate in one place."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from svdist.sources.returns.coded import (
     take,
     total,
 )
+from svdist.sources.returns.counties import by_census_code
 from svdist.sources.returns.filenames import Named, named
 from svdist.sources.returns.layouts import Layout
 from svdist.sources.returns.options import OFFICES, YEARS, Scope
@@ -101,7 +103,13 @@ def _lines(cells: Cells, scope: Scope, name: Named, state: str, cycle: int) -> p
     # A spreadsheet drops the zero of a Census code such as 0603.
     fips = next(number for number, code in STATE_OF_FIPS.items() if code == state)
     district = np.where(district // 100 == fips, district % 100, district)
+    if cells.layout.any_district and np.quantile(district, 0.9) > races.seats(state, cycle):
+        district = np.zeros_like(district)
     places = {part: cells[part].array for part in PARTS}
+    if "county_fips" in cells:
+        places["county"] = _paired(
+            cells["county"], cells["county_fips"], partial(by_census_code, state=state)
+        )
     if name.county and (cells["county"] == "").all():
         places["county"] = constant(name.county, len(titles))
     lines = pd.DataFrame(
@@ -151,7 +159,7 @@ def _by_candidate(cells: Cells) -> dict[str, Any]:
     party = cells["party"]
     return {
         "candidate": cells.text("candidate").array,
-        "party": _parties(party, cells["simple_party"]),
+        "party": _paired(party, cells["simple_party"], _party),
         "write_in": each(cells["write_in"], races.is_true)
         | each(party, is_write_in)
         | each(cells["candidate"], is_write_in),
@@ -160,16 +168,16 @@ def _by_candidate(cells: Cells) -> dict[str, Any]:
     }
 
 
-def _parties(detailed: pd.Series, simple: pd.Series) -> pd.Categorical:
+def _party(detailed: str, simple: str) -> str:
     """The detailed label, led by the simple one if only that names a major party."""
+    tells = party_of(simple) in ("dem", "rep") and party_of(detailed) not in ("dem", "rep")
+    return f"{simple} - {detailed}" if detailed and tells else detailed or simple
 
-    def label(own: str, wide: str) -> str:
-        tells = party_of(wide) in ("dem", "rep") and party_of(own) not in ("dem", "rep")
-        return f"{wide} - {own}" if own and tells else own or wide
 
-    ids = groups(detailed, simple)
+def _paired(one: pd.Series, other: pd.Series, label: Callable[[str, str], str]) -> pd.Categorical:
+    ids = groups(one, other)
     first = firsts(ids)
-    return spread(list(map(label, detailed.iloc[first], simple.iloc[first])), ids)
+    return spread(list(map(label, one.iloc[first], other.iloc[first])), ids)
 
 
 def _by_party(cells: Cells) -> list[dict[str, Any]]:

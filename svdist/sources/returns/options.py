@@ -52,3 +52,24 @@ class Scope:
 
     def holds(self, state: object, cycle: object) -> bool:
         return self.state in (None, state) and self.cycle in (None, cycle)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What only the user can settle. Each is kept with the files that it was given for."""
+
+    # Whether a mode `TOTAL` includes the modes beside it, where the counts do not tell.
+    total_means: str | None = None
+    # The candidates of a special election that the file does not mark.
+    special: tuple[str, ...] = ()
+    # What becomes of earlier files' votes in the same county, where the counts do not tell.
+    overlap: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "special", tuple(self.special))
+        for option, given, choices in (
+            ("--total-means", self.total_means, ("all", "election-day")),
+            ("--overlap", self.overlap, ("replace", "add")),
+        ):
+            if given not in (None, *choices):
+                raise unknown(option, given, choices)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from svdist.sources.returns.coded import Array, each, firsts, groups, spread
+from svdist.sources.returns.counties import with_cities
 
 # How far a name says that its row sums others. Of an area's rows, those of the lowest level count.
 PRECINCT, SUBTOTAL, TOTAL, UNNAMED = range(4)
@@ -26,12 +27,12 @@ _SUMS = r"TOTAL|SUM|CUMULATIVE|WIDE|^ALL\b"
 _POOL = (
     r"\b(?:ABSEN(?:T|TEES?)?|ABS|PROVISI\w+|AFFIDAVITS?|ONE ?STOP|CURBSIDE|UOCAVA|FLOATING|AVCB|"
     r"FAILSAFE|VBM|BY MAIL|MAIL INS?|COUNTING BOARD|STATISTICAL ADJUSTMENTS?|QUESTIONED|"
-    r"WRITE ?INS?|"
+    r"WRITE ?INS?|POST ELECTION|INTRA ?STATE|NEW RESIDENTS?|"
     r"(?:EARLY|ADVANCED?) (?:VOT\w+|BALLOTS?|IN PERSON)|UNSCANNED|HAND COUNT\w*|UNASSIGNED|"
     r"(?:FED|FEDERAL|PRESIDENTIAL|PRESIDENT) (?:ONLY|BALLOTS?|OFFICES?|VOTERS?)|LIMITED BALLOTS?|"
     r"OVERSEAS (?:BALLOTS?|VOT\w+))\d*\b|\bOVERSEAS$|^EV |^FEDERAL PRECINCT\b|"
     r"^(?:EARLY|EV|AV|MAIL|MAIL BALLOTS?|MILITARY|FEDERAL|PROV|EMERGENCY|TRANSFERS?|LIMITED|"
-    r"QUESTION|PRESIDENTIAL|ADVANCED?|OVERSEAS)(?: \d+)*$"
+    r"QUESTION|PRESIDENTIAL|ADVANCED?|OVERSEAS|INTERSTATE|PAPER BALLOTS?)(?: \d+)*$"
 )
 # Shorthand that would catch real precincts in other states.
 _LOCAL_POOLS = {
@@ -61,7 +62,8 @@ def is_sum(text: str) -> bool:
 
 def precinct_names(county: pd.Series, precinct: pd.Series) -> pd.Series:
     """`COUNTY: PRECINCT`, as in `returns`; a precinct without a county keeps its own name."""
-    pairs = zip(map(_county, county.tolist()), precinct.tolist(), strict=True)
+    areas = {name: _county(meant) for name, meant in with_cities(set(county)).items()}
+    pairs = zip(map(areas.get, county.tolist()), precinct.tolist(), strict=True)
     names = [
         f"{area}: {tidy(own).removeprefix(f'{area}: ')}" if area else own for area, own in pairs
     ]

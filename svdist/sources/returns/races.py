@@ -30,6 +30,7 @@ _ASIDES = re.compile(
 _FILLER = re.compile(
     rf"\b(?:{_SPECIAL}|OF|THE|FOR|AND|IN|TO|FROM|DISTRICT|DIST|CD|D|NO|AT|LARGE|FULL|TERM|FILL|"
     rf"ELECTION|GENERAL$|RUNOFF|PRIMARY|RECOUNT|PENDING|US|USA|AMERICA|FEDERAL|"
+    r"PARTIAL|STATEWIDE|"
     rf"{'|'.join(SPELT)}|\w?\w?\d+\w?\w?)\b"
 )
 _TITLES = {
@@ -37,7 +38,7 @@ _TITLES = {
     r"(?: ELECTORS?| VICE| V| PRES(?:IDENT(?:IAL)?)?| VP)*",
     "governor": r"GOV(?:ERNOR)?(?: (?:LT|LIEUT|LIEUTENANT) GOV(?:ERNOR)?)?",
     "senate": r"(?:MEMBER )?SEN(?:ATE|ATORS?)?(?: CONGRESS)?",
-    "house": r"(?:(?:MEMBER|HOUSE|REPS?|REPRESENTATIVES?|CONG|CONGRESS[A-Z]*)\b ?)+",
+    "house": r"(?:(?:MEMBER|HOUSE|REPS?|REPRES[A-Z]*IVES?|CONG|CONGRESS[A-Z]*)\b ?)+",
 }
 
 

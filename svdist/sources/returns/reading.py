@@ -20,6 +20,7 @@ from svdist.errors import InputError
 from svdist.sources.returns import layouts
 from svdist.sources.returns.cells import Cells
 from svdist.sources.returns.coded import stack
+from svdist.sources.returns.counties import with_counties
 from svdist.sources.returns.layouts import Layout
 from svdist.sources.returns.lines import elections_in
 from svdist.sources.returns.options import SHAPES, Columns, Scope
@@ -160,7 +161,8 @@ def _add(
             from svdist.sources.returns.shapes import shape_rows
 
             once = lines[~lines.index.duplicated()]
-            named = with_places(once.assign(source=0), state)["precinct"].astype(str)
+            once = with_counties(once.assign(source=0), [source])
+            named = with_places(once, state)["precinct"].astype(str)
             source.shapes = shape_rows(shapes, named)
         reading.sources.append(source)
         reading.passed_over -= lines.index.nunique() if layout.kind == "table" else len(lines)

@@ -65,7 +65,23 @@ class Reconciliation:
                 )
             if not (returns["office"] == "house").any():
                 notes.append("There is no House race, so no preference model can be fitted.")
+            else:
+                notes += _without_house(returns)
         self.notes += [f"{state} {cycle}: {note}" for note in dict.fromkeys(notes)]
+
+
+def _without_house(returns: pd.DataFrame) -> list[str]:
+    """A file may lack a county's part of a district, and the district's share is then off."""
+    house = returns["office"] == "house"
+    places = returns["precinct"].astype(object)
+    rest = returns[~house & ~returns["pooled"] & ~places.isin(places[house])]
+    votes = rest[_VOTES].sum(axis=1).groupby(rest["precinct"]).max()
+    if votes.sum() <= 0.002 * returns.loc[house, _VOTES].to_numpy().sum():
+        return []
+    return [
+        f"Precincts that have other offices but no House row: {(votes > 0).sum():,}, with "
+        f"{votes.sum():,.0f} votes, such as {votes.idxmax()}. House totals and shares lack them."
+    ]
 
 
 def _races(rows: pd.DataFrame) -> str:

@@ -1,7 +1,7 @@
 """What is kept of each file, so that an election can be counted again without it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from svdist.catalog import Entry, Key, Record, Snapshot
 from svdist.sources.returns.coded import firsts, groups
+from svdist.sources.returns.options import Answers
 
 SLOT = "return_file"
 
@@ -28,6 +29,7 @@ class Source:
     shapes: pd.DataFrame | None = None
     # Rises with each file ingested for the election.
     order: int = 0
+    answers: Answers = field(default_factory=Answers)
 
     @property
     def digest(self) -> str:
@@ -46,7 +48,8 @@ class Source:
         tables = {"return_files": pd.DataFrame([{**where, **about, "lines": self.packed}])}
         if self.shapes is not None:
             tables["file_shapes"] = self.shapes.assign(**where)
-        return Record(self.key, tables, {**about, "place": self.place})
+        answers = {name: given for name, given in asdict(self.answers).items() if given}
+        return Record(self.key, tables, {**about, "place": self.place, "answers": answers})
 
     @property
     def key(self) -> Key:
@@ -65,6 +68,7 @@ class Source:
             entry.facts["place"],
             shapes,
             int(row["order"]),
+            Answers(**entry.facts.get("answers", {})),
         )
 
     def corrects(self, earlier: "Source") -> bool:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from svdist.sources.returns.coded import Array, firsts, groups, largest, total
-from svdist.sources.returns.counting import TOTAL_ROW, Tally, equal, has_mode
+from svdist.sources.returns.counting import TOTAL_ROW, Tally, equal
+from svdist.sources.returns.modes import has_mode
 from svdist.sources.returns.places import PRECINCT, SUBTOTAL, UNNAMED
 
 

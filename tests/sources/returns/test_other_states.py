@@ -2,7 +2,7 @@
 
 import pytest
 
-from svdist import InputError
+from svdist import Columns, InputError
 
 HOUSE = "U.S. House,1"
 PLAIN = "precinct,district,dem_votes,rep_votes"
@@ -61,6 +61,14 @@ EXTRAS = {
         [f"Adams,1,{HOUSE},,{name},100" for name in ("TBC", "Plurality", "Total Votes - House 1")],
         (0, 0, 0),
     ),
+    "counts in a sentence": (
+        [
+            f"Adams,1,{HOUSE},,{name},100"
+            for name in ("Blank/Void/Scattering", "Bvs", "Number of Voters at Cutoff")
+        ],
+        (0, 0, 0),
+    ),
+    "misspelt office in one county": (pair("B,1", 7, 8, "US Represenative,1"), (7, 8, 0)),
     "party for a name": (
         [f"B,1,{HOUSE},DEM,Democratic,7", f"B,1,{HOUSE},,Republican Party,8"],
         (7, 8, 0),
@@ -160,6 +168,8 @@ def test_a_town_named_like_its_county(desk):
     ("state", "name"),
     [
         *(("OH", name) for name in ("Absentee1", "AVCB12", "EV - Library", "Federal Precinct #1")),
+        ("VA", "# PE - Post-Election"),
+        ("MO", "Intra-State New Resident"),
         ("OK", "559999"),
         ("RI", "Ash Limited"),
     ],
@@ -182,6 +192,7 @@ def test_county_files_without_a_county_column(desk):
     [
         ("total_votes,candidate_votes", ("100,60", "100,40")),
         ("election_day,av_counting_boards,military", ("50,9,1", "40,,")),
+        ("elec_day_votes,vbm,early_votes", ("50,9,1", "40,,")),
         ("votes,election_day,absentee", ("0,50,10", "40,0,0")),
     ],
 )
@@ -256,3 +267,17 @@ def test_empty_cells_as_r_and_people_write_them(desk):
     rows = [f"{n},1,6,4,NA,{cell}" for n, cell in enumerate(["NA", "FALSE", "no", "0", "flood"])]
     desk.ingest(*rows, header=f"{PLAIN},dem_candidate,excluded")
     assert desk.rows("dem_candidate", "excluded") == [(None, "unscored")] * 4 + [(None, "flood")]
+
+
+def test_a_wide_table_s_district_column_may_be_the_legislature_s(desk):
+    rows, header = ["a,12,6,4", "b,71,5,5"], "precinct,district,d,r"
+    with pytest.raises(InputError, match=r"no district.*--district-column"):
+        desk.ingest(*rows, header=header, office="house", columns=Columns(dem="d", rep="r"))
+    desk.ingest(*rows, header=header, office="president", columns=Columns(dem="d", rep="r"))
+    assert desk.rows("district") == [(None,), (None,)]
+
+
+def test_precincts_without_their_house_race_are_reported(desk):
+    governor = [*pair("A,1", 60, 40, "Governor,"), *pair("B,1", 7, 8, "Governor,")]
+    done = desk.ingest(*pair("A,1", 60, 40), *governor)
+    assert any("no House row: 1, with 15 votes, such as B: 1" in note for note in done.notes)

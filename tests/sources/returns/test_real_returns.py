@@ -98,3 +98,28 @@ def test_minnesota_centres(desk, shared, plan, moved):
     true = gpd.read_file(folder / "MN_16.zip", ignore_geometry=True).set_index("VTD")["CONGDIST"]
     assert len(found) == 4120
     assert (found[true.index] != true.astype(int)).sum() == moved
+
+
+def rows_of(shared, file, office):
+    rows = pd.read_csv(shared / "data" / file, dtype=str)
+    return rows[rows["office"] == office]
+
+
+def test_north_carolina_with_election_day_called_total(desk, shared, reference):
+    rows = rows_of(shared, "medsl/2018/nc.zip", "US HOUSE")
+    rows.replace({"mode": {"ELECTION DAY": "TOTAL"}}).to_csv(desk.folder / "nc.csv", index=False)
+    ingest_returns(desk.folder / "nc.csv", desk.catalog)
+    expected = reference.loc["medsl/2018/nc.zip", ["dem_votes", "rep_votes"]].tolist()
+    assert list(desk.totals()[:2]) == pytest.approx(expected, abs=1)
+
+
+def test_minnesota_s_two_senate_races_without_their_mark(desk, new_desk, shared):
+    rows, marked = rows_of(shared, "medsl/2018/mn.zip", "US SENATE"), new_desk()
+    ingest_returns(shared / "data/medsl/2018/mn.zip", marked.catalog, office="senate")
+    rows.drop(columns="special").to_csv(path := desk.folder / "mn.csv", index=False)
+    with pytest.raises(InputError, match="two senate races"):
+        ingest_returns(path, desk.catalog)
+    names = rows.loc[rows["special"].str.upper() == "TRUE", "candidate"].unique()
+    ingest_returns(path, desk.catalog, special=[name for name in names if "WRITE" not in name])
+    columns = ("special", "precinct", "dem_votes", "rep_votes")
+    assert desk.rows(*columns) == marked.rows(*columns)

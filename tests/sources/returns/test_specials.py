@@ -1,0 +1,94 @@
+"""Special elections that a file does not mark."""
+
+import pytest
+
+from svdist import InputError
+
+REGULAR = {"DEM,Dem One": 40, "REP,Rep Two": 60}
+SPECIAL = {"DEM,Dem Three": 45, "REP,Rep Four": 53}
+
+
+def ballot(field, county="A", office="U.S. Senate,", precincts="123"):
+    return [
+        f"{county},{n},{office},{who},{votes}" for n in precincts for who, votes in field.items()
+    ]
+
+
+def senate(desk):
+    sums = desk.table().query("office == 'senate'").groupby("special")[["dem_votes", "rep_votes"]]
+    return sums.sum().values.tolist()
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ballot(REGULAR | SPECIAL),
+        ballot({f",{who[4:]}": votes for who, votes in (REGULAR | SPECIAL).items()}),
+        [*ballot(REGULAR | {"REP,Rep Four": 90}), *ballot(REGULAR, office="Governor,")],
+    ],
+    ids=["four nominees", "no parties", "twice the turnout"],
+)
+def test_two_races_under_one_title_are_refused(desk, rows):
+    with pytest.raises(InputError, match=r"line 2: two senate races.*Rep Four.*--special NAME"):
+        desk.ingest(*rows)
+    assert not desk.contents()
+
+
+def test_the_user_names_the_special_s_candidates(desk, svdist_cli):
+    path = desk.write(
+        "20141104__ok__general__precinct.csv", desk.HEADER, *ballot(REGULAR | SPECIAL)
+    )
+    names = ("--special", "three", "--special", "Four, Rep")
+    svdist_cli("ingest", "returns", path, *names, "--catalog", desk.folder / "catalog")
+    assert senate(desk) == [[120, 180], [135, 159]]
+    desk.ingest(*ballot(REGULAR | SPECIAL, "B"), state="OK", cycle=2014)
+    assert senate(desk) == [[240, 360], [270, 318]]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [(["Three"], "every candidate"), (["Three", "Fuor"], "Fuor is not in these files")],
+)
+def test_names_that_would_divide_the_races_wrongly(desk, names, message):
+    with pytest.raises(InputError, match=message):
+        desk.ingest(*ballot(REGULAR | SPECIAL), special=names)
+
+
+def test_one_county_s_mark_serves_the_others(desk):
+    marked = [*ballot(REGULAR), *ballot(SPECIAL, office="U.S. Senate Partial/Unexpired Term,")]
+    desk.ingest(*marked, *ballot(REGULAR | SPECIAL, "B"))
+    assert senate(desk) == [[240, 360], [270, 318]]
+
+
+def test_a_county_without_the_special_keeps_its_regular_race(desk):
+    desk.ingest(
+        *ballot(REGULAR), *ballot(REGULAR, office="US Senate Special,"), *ballot(REGULAR, "B")
+    )
+    assert senate(desk) == [[240, 360], [120, 180]]
+
+
+@pytest.mark.parametrize("office", ["U.S. Senate,", "U.S. House,2"])
+def test_the_same_candidates_twice_are_not_added(desk, office):
+    again = {who: votes - 1 for who, votes in REGULAR.items()}
+    with pytest.raises(InputError, match=r"lines 3 and 9: Rep Two has two .* 60 and 59.*Special"):
+        desk.ingest(*ballot(REGULAR, office=office), *ballot(again, office=office))
+
+
+def test_two_unnamed_modes_are_added(desk):
+    desk.ingest(*ballot(REGULAR), *ballot(dict.fromkeys(REGULAR, 10)))
+    assert senate(desk) == [[150, 210]]
+
+
+@pytest.mark.parametrize(
+    ("state", "governor"), [("LA", {}), ("GA", {"DEM,A B": 99, "REP,C D": 99})]
+)
+def test_one_race_with_an_open_field(desk, state, governor):
+    desk.ingest(*ballot(REGULAR | SPECIAL), *ballot(governor, office="Governor,"), state=state)
+    assert desk.rows("office", "excluded")[-1] == ("senate", "several of one party")
+
+
+def test_a_general_election_in_spring_is_not_november_s(desk):
+    for date, field in (("20200407", SPECIAL), ("20201103", REGULAR)):
+        name = f"{date}__wi__general__ward.csv"
+        desk.ingest(*ballot(field), name=name, state=None, cycle=None)
+    assert senate(desk) == [[120, 180], [135, 159]]
