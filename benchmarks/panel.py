@@ -38,16 +38,22 @@ def fit_seconds(catalog):
     return time.process_time() - start
 
 
-def plan_seconds(catalog, names, path):
+def plan_seconds(catalog, names, path, by_row):
     rng = np.random.default_rng(0)
     runs = np.arange(PRECINCTS) // 25
     seats = np.arange(runs[-1] + 1) % DISTRICTS + 1
     plans = {f"plan_{number}": rng.permutation(seats)[runs] for number in range(PLANS)}
-    pd.DataFrame(plans, index=pd.Index(names, name="precinct")).to_csv(path)
+    table = pd.DataFrame(plans, index=pd.Index(names, name="precinct"))
+    (table.T.rename_axis("plan") if by_row else table).to_csv(path)
+    before = children_seconds()
     command = [sys.executable, "-m", "svdist", "redistrict", path, "--catalog", catalog.location]
     one_core = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     subprocess.run(command, check=True, env=os.environ | one_core)
     assert catalog.query(f"select * from plans where source = '{path.name}'").shape[0] == PLANS + 1
+    return children_seconds() - before
+
+
+def children_seconds():
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     return used.ru_utime + used.ru_stime
 
@@ -58,11 +64,16 @@ def main():
         catalog = Catalog(Path(folder) / "catalog", simulated=True)
         catalog.commit(returns_records(returns, "simulated"))
         fitting = fit_seconds(catalog)
-        scoring = plan_seconds(catalog, returns["precinct"].unique(), Path(folder) / "plans.csv")
+        names, path = returns["precinct"].unique(), Path(folder) / "plans.csv"
+        scoring = {
+            layout: plan_seconds(catalog, names, path, by_row=layout == "row")
+            for layout in ("column", "row")
+        }
     print(f"\n{PRECINCTS:,} precincts, {DISTRICTS} districts, 3 cycles, 2 offices")
     print(f"fit and 5 held-out fits: {fitting:.1f} s (target {MOST_FIT_SECONDS})")
-    print(f"{PLANS:,} plans from a CSV file: {scoring:.1f} s (target {MOST_PLAN_SECONDS})")
-    return fitting > MOST_FIT_SECONDS or scoring > MOST_PLAN_SECONDS
+    for layout, seconds in scoring.items():
+        print(f"{PLANS:,} plans, a CSV {layout} each: {seconds:.1f} s (target {MOST_PLAN_SECONDS})")
+    return fitting > MOST_FIT_SECONDS or max(scoring.values()) > MOST_PLAN_SECONDS
 
 
 if __name__ == "__main__":

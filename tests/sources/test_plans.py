@@ -47,6 +47,18 @@ def test_layouts(tmp_path, name):
     assert plans.loc[KNOWN].T.to_numpy().tolist() == PLANS
 
 
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_row_per_plan_keeps_titles_and_gaps_and_passes_over_what_is_no_plan(tmp_path, form):
+    head = "plan,ADA: 1,ADA: 2,ELM: 1\n"
+    text = f"{head}a, 1,,CD 2\n,,,\n{head}b,2,ZZ,1\nSource: a chain,,,\n"
+    path = written(tmp_path, "rows.csv", text)
+    if form == "parquet":
+        columns = {"plan": ["a", "b"], "ADA: 1": [1, 2], "ADA: 2": None, "ELM: 1": [2.0, 1.0]}
+        pd.DataFrame(columns).to_parquet(path := tmp_path / "rows.parquet")
+    plans = read_plans(path, KNOWN).fillna(0)
+    assert plans.loc[KNOWN].to_dict("list") == {"a": [1, 0, 2], "b": [2, 0, 1]}
+
+
 def test_one_plan_takes_its_files_name_and_keeps_repeats_and_gaps(tmp_path):
     table = written(tmp_path, "mine.csv", "precinct,pop,district\nA,900,1\nA,5,2\nB,7,ZZ\n")
     packed = tmp_path / "yours.json.gz"
@@ -65,6 +77,8 @@ def test_one_plan_takes_its_files_name_and_keeps_repeats_and_gaps(tmp_path):
         ("a.csv", "precinct,district\n,1\n", "line 2: precinct is empty"),
         ("a.csv", "V1,V2\n1,2\n", "--precincts"),
         ("a.csv", "precinct,district\n", "no rows"),
+        ("a.csv", "ADA: 1,ADA: 2,ELM: 1\n1,1,2\n1,x,2\n", "line 3: ADA: 2 is 'x'"),
+        ("a.csv", "ADA: 1,ADA: 2,ELM: 1\n", "no rows"),
         ("a.json", "[[1, 2]]", "--precincts"),
         ("a.json", "{", "not valid JSON"),
         ("a.json", "3", "not a mapping"),

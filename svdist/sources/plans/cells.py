@@ -1,7 +1,7 @@
 """What every layout of plans shares: district numbers, precinct numbers and a limit on size."""
 
-import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from svdist.errors import InputError
-from svdist.sources.tabular import Rows
+from svdist.sources.district_labels import district_label
+from svdist.sources.tabular import Rows, Sheet
 from svdist.sources.tabular.rows import MISSING
 
 MOST_CELLS = 200_000_000
@@ -19,9 +20,9 @@ PRECINCT_COLUMNS = (
     *("pct", "node", "unit", "id"),
 )
 DISTRICT_COLUMNS = ("district", "new_district", "assignment", "congdist", "cd", "dist")
+PLAN_COLUMNS = ("plan", "draw", "step", "sample")
 COUNTY_COLUMNS = ("county", "county_name")
 _UNASSIGNED = {*MISSING, "ZZ", "ZZZ", "UNASSIGNED"}
-_LABEL = re.compile(r"[^\d.-]*?(?:(?<=\w)-)?(\d+)(?:[.,]0*|st|nd|rd|th)?", re.IGNORECASE)
 _NOT_A_NUMBER = -1
 
 
@@ -34,10 +35,18 @@ def districts_in(rows: Rows, column: str) -> np.ndarray:
     for at in map(int, np.flatnonzero(numbers == _NOT_A_NUMBER)):
         raise rows.error(
             rows.frame.index[at],
-            f"{column} is {cells[at]!r}, which is not a district's number. If the column is not a "
-            "plan, remove it or name the plans with --column.",
+            f"{not_a_district(column, cells[at])} If the column is not a plan, remove it or name "
+            "the plans with --column.",
         )
     return numbers
+
+
+def not_a_district(column: str, cell: object) -> str:
+    return f"{column} is {cell!r}, which is not a district's number."
+
+
+def renamed(sheet: Sheet, names: Sequence[str]) -> Sheet:
+    return replace(sheet, header=replace(sheet.header, names=tuple(names)))
 
 
 def numbers_of(labels: Iterable[object]) -> np.ndarray:
@@ -47,9 +56,8 @@ def numbers_of(labels: Iterable[object]) -> np.ndarray:
 
 @lru_cache(maxsize=4096)
 def _number(label: str) -> float:
-    """The number in `3`, `003`, `3rd` or `TX-03`."""
-    if found := _LABEL.fullmatch(label):
-        return min(float(found[1]), 1e8)
+    if (number := district_label(label).number) is not None:
+        return min(number, 1e8)
     return np.nan if label.upper() in _UNASSIGNED else _NOT_A_NUMBER
 
 

@@ -10,18 +10,20 @@ from svdist.analysis.panel.linking import match_names
 from svdist.errors import InputError, unknown
 from svdist.files import PathLike
 from svdist.sources.crosswalk import names_in
+from svdist.sources.plans.by_row import read_by_row
 from svdist.sources.plans.cells import (
     COUNTY_COLUMNS,
     DISTRICT_COLUMNS,
+    PLAN_COLUMNS,
     PRECINCT_COLUMNS,
     check_cells,
     districts_in,
     numbered,
+    renamed,
 )
 from svdist.sources.reading import joined, only_sheet
 from svdist.sources.tabular import Rows, Sheet
 
-_PLAN = ("plan", "draw", "step", "sample")
 _PLACE = ["precinct", *COUNTY_COLUMNS]
 _NOT_PLANS = {*PRECINCT_COLUMNS, *COUNTY_COLUMNS, "state", "cycle", "year", "name", "index"}
 _NOT_PLANS |= {"pop", "population"}
@@ -37,16 +39,16 @@ def read_named(path: PathLike, known: pd.Series, columns: list[str]) -> pd.DataF
             match_names(cells, known).count() > len(cells) / 2
             and DISTRICT_COLUMNS[0] not in sheet.columns
         ):
-            return _by_row(sheet, None)
+            return read_by_row(sheet, None)
         if sheet.header.names[0]:
             raise InputError(
                 f"{lacking} If the plans only number their precincts, name them with --precincts."
             ) from None
         # R and pandas write row names under an empty heading.
-        sheet = _renamed(sheet, ["precinct", *sheet.header.names[1:]])
+        sheet = renamed(sheet, ["precinct", *sheet.header.names[1:]])
 
     districts = [name for name in DISTRICT_COLUMNS if name in sheet.columns]
-    plan = next((name for name in _PLAN if name in sheet.columns), None)
+    plan = next((name for name in PLAN_COLUMNS if name in sheet.columns), None)
     if districts and plan:
         rows = joined(sheet, _blocks(sheet, [plan, districts[0]]))
         return _from_long(rows, plan, districts[0], known)
@@ -60,8 +62,8 @@ def read_named(path: PathLike, known: pd.Series, columns: list[str]) -> pd.DataF
 def read_matrix(path: PathLike, names: pd.Series) -> pd.DataFrame:
     """Plans without names for their precincts, down the columns or along the rows."""
     sheet = only_sheet(path)
-    if sum(name not in (*_PLAN, "") for name in sheet.header.names) == len(names):
-        return _by_row(sheet, names)
+    if sum(name not in (*PLAN_COLUMNS, "") for name in sheet.header.names) == len(names):
+        return read_by_row(sheet, names)
     if set(sheet.columns) & set(PRECINCT_COLUMNS) - {"node", "id"}:
         raise InputError(f"{sheet.name} names its precincts itself. Leave --precincts out.")
     plans, _ = _by_column(sheet, [])
@@ -72,7 +74,7 @@ def read_matrix(path: PathLike, names: pd.Series) -> pd.DataFrame:
         )
     if sheet.header.names[0] in ("", "node", "id"):
         # GerryChain's nodes need not come in order.
-        nodes = _renamed(sheet, ["node", *[""] * len(sheet.header.names[1:])]).read().frame["node"]
+        nodes = renamed(sheet, ["node", *[""] * len(sheet.header.names[1:])]).read().frame["node"]
         return plans.set_axis(numbered(sheet.name, list(nodes), names))
     return plans.set_axis(names)
 
@@ -107,26 +109,6 @@ def _by_column(sheet: Sheet, plans: Sequence[str]) -> tuple[pd.DataFrame, Rows]:
     titles = dict(zip(sheet.header.names, sheet.header.cells, strict=True))
     found = pd.DataFrame(np.hstack(values).T, columns=[titles[name].strip() for name in plans])
     return found, Rows(sheet.name, pd.concat(places))
-
-
-def _by_row(sheet: Sheet, names: pd.Series | None) -> pd.DataFrame:
-    """A row per plan, under a header of precincts or, given `names`, of their numbers."""
-    own = [at for at, name in enumerate(sheet.header.names) if name not in (*_PLAN, "")]
-    heads = [sheet.header.cells[at].strip() for at in own]
-    # Precincts may differ only in punctuation, which column names lose.
-    columns = [f"column {at + 1}" for at in range(len(sheet.header.names))]
-    values, titles = [], []
-    for rows in _blocks(_renamed(sheet, columns), columns):
-        values.append(np.stack([districts_in(rows, columns[at]) for at in own]))
-        titles += list(rows.frame[columns[0]])
-    if own[0] == 0:
-        titles = [str(number + 1) for number in range(len(titles))]
-    index = pd.Index(heads) if names is None else numbered(sheet.name, heads, names)
-    return pd.DataFrame(np.hstack(values), index, titles)
-
-
-def _renamed(sheet: Sheet, names: Sequence[str]) -> Sheet:
-    return replace(sheet, header=replace(sheet.header, names=tuple(names)))
 
 
 def _blocks(sheet: Sheet, columns: Sequence[str]) -> Iterator[Rows]:

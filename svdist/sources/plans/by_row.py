@@ -1,0 +1,56 @@
+"""A row for each plan, under thousands of columns: too many to read one at a time."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from svdist.errors import InputError
+from svdist.sources.plans.cells import (
+    PLAN_COLUMNS,
+    check_cells,
+    not_a_district,
+    numbered,
+    numbers_of,
+    renamed,
+)
+from svdist.sources.tabular import Block, Sheet
+
+
+def read_by_row(sheet: Sheet, names: pd.Series | None) -> pd.DataFrame:
+    """The header has precincts or, given `names`, their numbers."""
+    header = sheet.header
+    own = [at for at, name in enumerate(header.names) if name not in (*PLAN_COLUMNS, "")]
+    heads = [header.cells[at].strip() for at in own]
+    values, titles = [], []
+    # A column without a heading may hold the titles, and is read only if it has a name.
+    for block in renamed(sheet, ["cell"] * len(header.names)).blocks():
+        lines, labels, codes = _cells(block)
+        titled, codes = labels[codes[0]], codes[own]
+        numbers = numbers_of(labels)[codes]
+        # Blank rows, notes in the first cell and repeats of the header are no plans.
+        repeats = (codes == pd.Index(labels).get_indexer(pd.Index(heads))[:, None]).all(axis=0)
+        plans = (labels != "")[codes[int(own[0] == 0) :]].any(axis=0) & ~repeats
+        for row, column in np.argwhere(((numbers < 0) & plans).T):
+            problem = not_a_district(heads[column], labels[codes[column, row]])
+            raise InputError(f"{sheet.name}, line {lines[row]}: {problem}")
+        values.append(numbers[:, plans])
+        titles += list(titled[plans])
+        check_cells(sheet.name, len(titles) * len(own))
+    if not titles:
+        raise InputError(f"{sheet.name} has a header but no rows.")
+    if own[0] == 0:
+        titles = [str(number + 1) for number in range(len(titles))]
+    index = pd.Index(heads) if names is None else numbered(sheet.name, heads, names)
+    return pd.DataFrame(np.hstack(values), index, titles)
+
+
+def _cells(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Line numbers, the distinct texts, and each cell's place among them (column, row)."""
+    lines, columns = block._columns()
+    string = pa.string()
+    texts = [(it if it.type == string else it.cast(string)).combine_chunks() for it in columns]
+    coded = pa.concat_arrays(texts).fill_null("").dictionary_encode()
+    trimmed = [label.strip() for label in coded.dictionary.to_pylist()]
+    merged, labels = pd.factorize(np.array(trimmed, dtype=object))
+    codes = merged.astype(np.int32)[coded.indices.to_numpy()]
+    return lines, labels, codes.reshape(len(columns), len(lines))
