@@ -8,28 +8,51 @@ import numpy as np
 import pandas as pd
 
 from svdist.model.mixture import Floats
-from svdist.turnout.survey import Flags, as_numbers, levels_of
+from svdist.turnout.survey import Flags, Indices, as_numbers, levels_of
 
 _FAIR_ODDS_RATIO = 10.0
 _COPY_ODDS_RATIO = 30.0
 _COPY_SEPARATION = 0.4  # share of one outcome in a group, less the share of the other
 _COPY_AUC = 0.9
+_PAIR_ODDS_RATIO = 100.0
+_PAIR_AUC = 0.95
+# Being asked a question at all is a weak predictor, and little is lost with a column that few have.
+_ASKED_ODDS_RATIO = 2.0
+_ASKED_CHANCE = 1e-4
 _CHANCE = 1e-5
 _FEWEST = 10
+_BLANKS = ("", "-1")
 
 
 def gives_away(column: pd.Series, outcome: Flags) -> str | None:
     """What shows that the categorical `column` was made from `outcome`, if anything does."""
     levels, codes = levels_of(column)
-    counts = (
-        np.bincount(2 * codes + outcome, minlength=2 * len(levels)).reshape(-1, 2).astype(float)
-    )
-    total = counts.sum(axis=0)
-    if not total.all():
+    counts = _counts(codes, outcome, len(levels))
+    if not counts.sum(axis=0).all():
         return None
+    return _evidence(as_numbers(levels), counts, _COPY_ODDS_RATIO, _COPY_AUC) or _asked_of_one_side(
+        levels, counts
+    )
+
+
+def gives_away_together(score: Floats, outcome: Flags) -> str | None:
+    """The same for a score made of two columns, which may fairly tell more than one."""
+    values, codes = np.unique(score, return_inverse=True)
+    counts = _counts(codes, outcome, len(values))
+    if not counts.sum(axis=0).all():
+        return None
+    return _evidence(values, counts, _PAIR_ODDS_RATIO, _PAIR_AUC)
+
+
+def _counts(codes: Indices, outcome: Flags, levels: int) -> Floats:
+    return np.bincount(2 * codes + outcome, minlength=2 * levels).reshape(-1, 2).astype(float)
+
+
+def _evidence(values: Floats, counts: Floats, most_ratio: float, most_auc: float) -> str | None:
+    total = counts.sum(axis=0)
     common = counts.sum(axis=1) >= _FEWEST
     answers = np.vstack([counts[common], counts[~common].sum(axis=0)])
-    slices = _slices(as_numbers(levels), counts)
+    slices = _slices(values, counts)
     inside = np.vstack([answers, np.cumsum(slices, axis=0), slices])
     inside = np.vstack([inside, total - inside])
     outside = total - inside
@@ -40,12 +63,31 @@ def gives_away(column: pd.Series, outcome: Flags) -> str | None:
     log_ratio = np.log((inside + 0.5) / (outside + 0.5)) @ [-1, 1]
     error = np.sqrt((1 / (inside + 0.5) + 1 / (outside + 0.5)).sum(axis=1))
     separation = (inside / total) @ [-1, 1]
-    copies = (log_ratio - 3 * error > np.log(_COPY_ODDS_RATIO)) & (separation > _COPY_SEPARATION)
+    copies = (log_ratio - 3 * error > np.log(most_ratio)) & (separation > _COPY_SEPARATION)
     if copies.any():
         return f"it multiplies the odds by {np.exp(log_ratio[copies].max()):,.0f}"
-    if (auc := max(_auc(answers), _auc(slices))) > _COPY_AUC:
-        return f"alone it has an AUC of {auc:.2f}"
+    if (auc := max(_auc(answers), _auc(slices))) > most_auc:
+        return f"it has an AUC of {auc:.2f}"
     return None
+
+
+def _asked_of_one_side(levels: list[str], counts: Floats) -> str | None:
+    """Most people have a blank or its code, and the rest have one outcome, but for a few errors."""
+    total, usual = counts.sum(axis=0), int(counts.sum(axis=1).argmax())
+    asked = counts[[level not in (levels[usual], *_BLANKS) for level in levels]].sum(axis=0)
+    if not 0 < asked.sum() < total.sum() / 2 or (len(levels) < 3 and levels[usual] not in _BLANKS):
+        return None
+    side = int((asked / total).argmax())
+    shares, exceptions = asked[[side, 1 - side]] / asked.sum(), int(asked[1 - side])
+    ratio, chance = (_FAIR_ODDS_RATIO, 0.01) if exceptions else (_ASKED_ODDS_RATIO, _ASKED_CHANCE)
+    fair = total[[side, 1 - side]] * [ratio, 1]
+    fair /= fair.sum()
+    # Chernoff's bound on the chance of so few exceptions; exact where there is none.
+    log_chance = -asked.sum() * shares @ np.log(np.maximum(shares, 1e-300) / fair)
+    if shares[0] < fair[0] or log_chance > np.log(chance):
+        return None
+    size = int(asked.sum())
+    return f"it is filled in for {size:,} people, and {size - exceptions:,} of them did alike"
 
 
 def _slices(values: Floats, counts: Floats) -> Floats:

@@ -10,8 +10,17 @@ import pandas as pd
 from svdist.sources.cps import codebook
 from svdist.sources.cps.cells import is_quantity
 from svdist.sources.cps.layout import Field
+from svdist.turnout.leaking_pairs import leaking_pairs
 from svdist.turnout.leaks import gives_away
-from svdist.turnout.survey import ANSWERED, NO_ANSWER, UNCLEAR, Question, as_numbers, levels_of
+from svdist.turnout.survey import (
+    ANSWERED,
+    NO_ANSWER,
+    UNCLEAR,
+    Flags,
+    Question,
+    as_numbers,
+    levels_of,
+)
 
 SUPPLEMENT = "a question of the voting supplement"
 LEAK = "gives the vote away"
@@ -65,7 +74,26 @@ def screen(
         questions[column.name] = Question(
             column.name, label, kind, meanings, respondents_only, askable
         )
+    # A column that is kept on request may give the vote away alone, and so in any pair.
+    free = [c for c in columns if c.name in questions and not {c.name, c.spelled} & set(keep)]
+    for column, reason in _in_pairs(free, answered, voted):
+        del questions[column.name]
+        left_out[column.spelled] = reason
     return questions, left_out
+
+
+def _in_pairs(columns: list[Column], answered: Flags, voted: Flags) -> list[tuple[Column, str]]:
+    """Both columns of each pair that leaks or, if only one is a known question, the other."""
+    named = {column.name: column for column in sorted(columns, key=lambda column: column.name)}
+    answers = {name: column.values[answered] for name, column in named.items()}
+    reasons: dict[str, str] = {}
+    for first, second, evidence in leaking_pairs(answers, voted):
+        unknown = [name for name in (first, second) if codebook.label_of(name) is None]
+        if not reasons.keys() & {first, second}:
+            for name in unknown or (first, second):
+                other = named[second if name == first else first].spelled
+                reasons.setdefault(name, f"{LEAK}: with {other}, {evidence}")
+    return [(named[name], reason) for name, reason in reasons.items()]
 
 
 def _by_name(column: Column) -> str | None:

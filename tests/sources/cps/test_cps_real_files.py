@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -49,3 +50,22 @@ def test_the_supplement_is_found_under_any_names(shared, tmp_path):
     kept = {name: q.respondents_only for name, q in survey.questions.items() if name[0] == "q"}
     assert kept == {hidden["VRS_RESIDENCE"]: True}
     assert len(survey.questions) == 7
+
+
+def test_leaks_in_pairs_and_in_sparse_columns_are_left_out(shared, tmp_path):
+    table = pd.read_csv(shared / "data/cps/nov2016_10k.csv.gz")
+    generator, voted = np.random.default_rng(0), table["VRS_VOTE"] == 1
+    tally, luck = generator.integers(40, size=len(table)), generator.random(len(table))
+    table.assign(
+        q1=tally,
+        q2=tally + voted,
+        q3=(table["SEX"] == 1) ^ voted,
+        q4=table["VRS_VOTEMODE_2004toPRESENT"].where(luck < 0.03, -1),
+        q5=table["VRS_VOTE_WHYNOT"].where(luck < 0.08),
+        fair=generator.integers(4, size=len(table)),
+    ).to_csv(tmp_path / "more.csv", index=False)
+    (found,) = ingest_cps(tmp_path / "more.csv", tmp_path / "c")
+    leaks = {name: why for name, why in found.left_out.items() if "vote away" in why}
+    assert set(leaks) == {"q1", "q2", "q3", "q4", "q5"} and "with sex" in leaks["q3"]
+    (found,) = ingest_cps(tmp_path / "more.csv", tmp_path / "c", drop=["q2"])
+    assert "q1" not in found.left_out
