@@ -90,7 +90,7 @@ def expect(
     shown: FormatOption = Format.table,
     catalog: CatalogOption = None,
 ) -> None:
-    """Expected turnout by district or any group, from head counts.
+    """Expected turnout by district or any group, from head counts, with a 90% interval.
 
     Ages may be bands, such as 18-29 and 65+.
 

@@ -10,7 +10,7 @@ import pandas as pd
 from svdist.turnout.features import Categories, Curve, Feature
 from svdist.turnout.model import TurnoutModel
 from svdist.turnout.schooling import common_groups, span_of
-from svdist.turnout.survey import Question, Survey, as_numbers, levels_of, recoded
+from svdist.turnout.survey import Flags, Question, Survey, as_numbers, levels_of, recoded
 from svdist.words import first_few
 
 _SYNONYMS = {
@@ -22,6 +22,7 @@ _SYNONYMS = {
 _BAND = re.compile(r"(\d+) *(?:(?:-|–|to) *(\d+)|\+|(?:years )?(?:and|or) (?:over|older|up))\D*")
 _ONE_YEAR = re.compile(r"(\d+) *(?:years?|yrs?)(?: old)?")
 _UNDER = re.compile(r"(?:<|under) *(\d+)\D*")
+_OLDEST = 125
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,31 @@ def age_band(text: str) -> tuple[float, float] | None:
         return float(year[1]), float(year[1])
     band = _BAND.fullmatch(text)
     return (float(band[1]), float(band[2] or np.inf)) if band else None
+
+
+def described(
+    model: TurnoutModel, answers: pd.DataFrame, meanings: Mapping[str, Mapping[str, str]]
+) -> Flags:
+    """Rows with some answer that the model can read, unlike a row of units or of sums."""
+    named, numbered, too_old = np.zeros((3, len(answers)), dtype=bool)
+    for feature in model.features:
+        if (name := feature.name) not in answers:
+            continue
+        question, words = model.questions[name], meanings.get(name, {})
+        column = _translated(feature, question, answers[name], words)
+        levels, codes = levels_of(column)
+        known = feature.knows(levels) & np.array([bool(level) for level in levels])
+        if name == "age":
+            known |= [bool(age_band(level)) for level in levels]
+            too_old = (as_numbers(levels) > _OLDEST)[codes]
+        if name == "education":
+            known |= [bool(span_of(words.get(level, level))) for level in levels]
+        if question.kind == "number":
+            numbered |= known[codes]
+        else:
+            named |= known[codes]
+    found: Flags = named | (numbered & ~too_old)
+    return found
 
 
 def match(

@@ -206,6 +206,10 @@ def test_csv_is_not_written_under_another_formats_name(svdist_cli, tmp_path):
         ("1,male,18-29,100;1,female,18-29,100;1,All,18-29,200", 200),
         ("1,male,18-29,100;1,female,30+,100;All,All,All,200", 200),
         ("1,male,18-29,100;1,female,18-29,100;2,All,18-29,50", 250),
+        (",M/F,years,persons;1,male,18-29,100;1,female,30+,150", 250),
+        ("1,male,18-29,100;1,female,30+,150;1,,,250;2,male,30+,50;,,,300", 300),
+        ("1,male,18-29,100;1,female,30+,150;District 1 total,,,250", 250),
+        ("1,male,18-29,100;1,female,30+,150;1,,,40", 290),
         ("1,male,0-14,900;1,male,15-19,100;1,male,20+,500", 540),
         ("1,male,17 years,900;1,male,18 years,100;1,male,19 years,100", 200),
     ],
@@ -227,3 +231,49 @@ def test_a_top_band_among_single_years_is_an_age_and_a_total_is_nobody(scorer):
     said = scorer.score(pd.DataFrame({"age": ["25 years", "40", "80+", "Total"]})).table
     exact = scorer.score(pd.DataFrame({"age": [25, 40, 80]})).table
     assert list(said["probability"]) == pytest.approx([*exact["probability"], np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "number,postal code,years,M/F,highest level",
+        ",,years,,",
+        "{ImportId:id},{ImportId:1},{ImportId:2},{ImportId:3},{ImportId:4}",
+        "3 people,,,,",
+        ",,129,,",
+        "Total (3 people),,129,,",
+        "Texas total,TX,,,",
+        "Average,,43,,",
+        "Mean,48,43.5,1.5,41",
+    ],
+)
+@pytest.mark.parametrize("ages", [("22", "67", "40"), ("18-29", "65+", "30-64")])
+def test_a_row_that_is_no_person_has_no_probability_and_changes_no_other(
+    scorer, tmp_path, row, ages
+):
+    head = "id,state,age,sex,education"
+    people = "1,TX,{},female,high school;Average Joe,TX,{},male,BA+;3,TX,{},,".format(*ages)
+    found = {}
+    for name, text in {"clean": f"{head};{people}", "mixed": f"{head};{row};{people}"}.items():
+        (path := tmp_path / f"{name}.csv").write_text(text.replace(";", "\n"))
+        found[name] = scorer.score(path)
+    nobody, *others = found["mixed"].table["probability"]
+    assert np.isnan(nobody) and others == list(found["clean"].table["probability"])
+    assert min(others) > 0 and found["mixed"].notes[-1].endswith("line 2.")
+
+
+def test_expected_turnout_has_an_interval_that_narrows_with_what_is_known(scorer, adults):
+    people = adults[["GESTFIPS", "PRTAGE", "PEEDUCA"]].assign(district=adults["GESTFIPS"])
+
+    def width(by, count=1000):
+        table = scorer.expect(people.assign(count=count), by=by).table
+        assert table.eval("0 < low < turnout < high < 1").all()
+        return (table["high"] - table["low"]).mean()
+
+    assert width([]) < width("GESTFIPS") < width("district") < width("district", count=0.2)
+
+
+def test_a_group_without_adults_has_no_turnout_and_no_interval(scorer):
+    counts = pd.DataFrame({"town": [*"abcd"], "age": [9, 40, 40, 9], "count": [5, 0, 50, 5]})
+    table = scorer.expect(counts, by="town").table
+    assert table[["turnout", "low", "high"]].notna().sum(axis="columns").tolist() == [0, 0, 3, 0]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -19,6 +20,8 @@ from svdist.turnout.survey import Flags, as_numbers, levels_of, number_text, rec
 
 _WHOLE = re.compile(r"-?[0-9]+")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|both sexes|all ages", re.IGNORECASE)
+# These may also be part of an answer, such as an employer's name or "average" health.
+_SUMMARY = re.compile(r".*\b(sub-?)?totals?\b.*|(sum|average|mean|median)\b.*", re.IGNORECASE)
 _BLANKS = set(MISSING) - {"NONE"}
 _YES = ("1", "yes", "y", "true", "t")
 _NO = ("0", "no", "n", "false", "f")
@@ -76,6 +79,17 @@ def total_rows(rows: Rows) -> Flags:
         if words := [text for text in levels_of(column)[0] if _TOTAL.fullmatch(text)]:
             found |= among(column, *words) & ~among(column, "", *words).all()
     return found
+
+
+def summary_rows(rows: Rows, questions: Sequence[str]) -> Flags:
+    """Rows that begin like `Texas total` or `Average`, with a blank or fraction among answers."""
+    first = rows.frame.iloc[:, 0]
+    labelled = among(first, *filter(_SUMMARY.fullmatch, levels_of(first)[0]))
+    unlike = np.zeros(len(first), dtype=bool)
+    for name in questions if labelled.any() else ():
+        odd = among(rows.frame[name], "") | (numbers_in(rows.frame[name]) % 1 > 0)
+        unlike |= odd & ~odd[~labelled].all()
+    return labelled & unlike
 
 
 def numbers_in(column: pd.Series) -> Floats:

@@ -33,6 +33,21 @@ def margins(rows: Rows, columns: Sequence[str]) -> Flags:
     return found
 
 
+def unlabelled_sums(rows: Rows, columns: Sequence[str], people: pd.Series) -> Flags:
+    """Rows that leave some of the columns blank, and count just the people of the full rows."""
+    cells = rows.frame[list(dict.fromkeys(columns))]
+    blank = cells == ""
+    found = np.zeros(len(cells), dtype=bool)
+    for _, pattern in blank[blank.any(axis="columns")].drop_duplicates().iterrows():
+        summed = pattern.to_numpy(dtype=bool)
+        others = [cells[name] for name in cells.columns[~summed]] or np.zeros(len(cells))
+        parts = people.where(~blank.loc[:, summed].any(axis="columns")).groupby(others)
+        # One other row of the same count is as likely a coincidence.
+        adds_up = np.isclose(parts.transform("sum"), people) & (parts.transform("count") > 1)
+        found |= ((blank == pattern).all(axis="columns") & adds_up).to_numpy()
+    return found
+
+
 def adult_shares(name: str, ages: pd.Series) -> Floats:
     """The part of each row that is of voting age: two fifths of `15-19`."""
     levels, codes = levels_of(ages)
