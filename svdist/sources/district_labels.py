@@ -20,7 +20,8 @@ SPELT = {
     for word, number in zip(words.split(), [*range(1, 21), 30, 40, 50], strict=True)
 }
 TERM = r"\b(?:\d|TWO|FOUR|SIX)[ -](?:YEAR|YR)S?\b|\bTERM (?:END|EXPIR).*"
-_ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"]
+# Without X, which more often marks an empty cell.
+_ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 _NUMBER = r"(?<![\d.,])(\d{1,9})(?:[.,]0*|ST|ND|RD|TH)?(?![A-Z\d.,])"
 
 
@@ -43,7 +44,7 @@ def district_label(text: str) -> Label:
 def _number(text: str) -> int | None:
     if re.search(r"AT.?LARGE|^(?:\w\w[-_ ]?)?AL$", text):
         return 1
-    if re.fullmatch(r"\d\.\d+E\+?0*[0-3]", text):
+    if re.fullmatch(r"\d(?:\.\d+)?E\+?0*[0-3]", text):
         text = f"{float(text):g}"
     if re.search(r"\d", text):
         # Of several numbers, only one beside the word is surely the district's.

@@ -39,9 +39,9 @@ def namesake_key(name: str) -> str:
 def by_census_code(name: str, code: str, state: str) -> str:
     """A bare name with the `City` that its county code implies."""
     stem, form = _parts(name)
-    digits = re.fullmatch(r"(\d{3,5})(?:\.0)?", code)
+    digits = re.fullmatch(r"(?:\d\d\D?)?(\d{3})(?:[.,]0+)?", code)
     if form == _BARE and stem in _SHARED.get(state, ()) and digits:
-        return f"{name} {_CITY if int(digits[1]) % 1000 >= _FIRST_CITY else _COUNTY}"
+        return f"{name} {_CITY if int(digits[1]) >= _FIRST_CITY else _COUNTY}"
     return name
 
 

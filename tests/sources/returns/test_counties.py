@@ -26,7 +26,7 @@ def test_the_city_is_not_the_county(desk, state, city, county, stem, together):
 
 
 def test_the_census_code_tells(desk):
-    lots = {"24510": desk.race("Baltimore", dem=90), "24005": desk.race("Baltimore")}
+    lots = {"24 510": desk.race("Baltimore", dem=90), "24005": desk.race("Baltimore")}
     rows = [f"{row},{code}" for code, lot in lots.items() for row in lot.split("\n")]
     desk.ingest(*rows, header=f"{desk.HEADER},county_fips", state="MD")
     assert desk.rows("county", "dem_votes") == [("BALTIMORE CITY", 90), ("BALTIMORE", 60)]
