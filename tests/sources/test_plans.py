@@ -50,10 +50,10 @@ def test_layouts(tmp_path, name):
 @pytest.mark.parametrize("form", ["csv", "parquet"])
 def test_a_row_per_plan_keeps_titles_and_gaps_and_passes_over_what_is_no_plan(tmp_path, form):
     head = "plan,ADA: 1,ADA: 2,ELM: 1\n"
-    text = f"{head}a, 1,,CD 2\n,,,\n{head}b,2,ZZ,1\nSource: a chain,,,\n"
+    text = f"{head},-,-,-\na, 1,,CD 2\n,,,\n{head}b,2,ZZ,1\nTotal,3,0,3\nSource: a chain,,,\n"
     path = written(tmp_path, "rows.csv", text)
     if form == "parquet":
-        columns = {"plan": ["a", "b"], "ADA: 1": [1, 2], "ADA: 2": None, "ELM: 1": [2.0, 1.0]}
+        columns = {"ADA: 1": [1, 2], "plan": ["a", "b"], "ADA: 2": None, "ELM: 1": [2.0, 1.0]}
         pd.DataFrame(columns).to_parquet(path := tmp_path / "rows.parquet")
     plans = read_plans(path, KNOWN).fillna(0)
     assert plans.loc[KNOWN].to_dict("list") == {"a": [1, 0, 2], "b": [2, 0, 1]}

@@ -13,7 +13,7 @@ from svdist.sources.plans.cells import (
     numbers_of,
     renamed,
 )
-from svdist.sources.tabular import Block, Sheet
+from svdist.sources.tabular import Block, Sheet, column_name
 
 
 def read_by_row(sheet: Sheet, names: pd.Series | None) -> pd.DataFrame:
@@ -21,15 +21,19 @@ def read_by_row(sheet: Sheet, names: pd.Series | None) -> pd.DataFrame:
     header = sheet.header
     own = [at for at, name in enumerate(header.names) if name not in (*PLAN_COLUMNS, "")]
     heads = [header.cells[at].strip() for at in own]
+    # The column of titles: a named one, else R's and pandas' row names.
+    title = [at for at, name in enumerate(header.names) if name in PLAN_COLUMNS] or [0]
     values, titles = [], []
     # A column without a heading may hold the titles, and is read only if it has a name.
     for block in renamed(sheet, ["cell"] * len(header.names)).blocks():
         lines, labels, codes = _cells(block)
-        titled, codes = labels[codes[0]], codes[own]
+        titled, codes = labels[codes[title[0]]], codes[own]
         numbers = numbers_of(labels)[codes]
-        # Blank rows, notes in the first cell and repeats of the header are no plans.
+        # Blank rows, notes, units, totals and repeats of the header are no plans.
         repeats = (codes == pd.Index(labels).get_indexer(pd.Index(heads))[:, None]).all(axis=0)
         plans = (labels != "")[codes[int(own[0] == 0) :]].any(axis=0) & ~repeats
+        plans &= (titled != "") | (numbers >= 0).any(axis=0)
+        plans &= [column_name(text) not in ("total", "totals", "sum") for text in titled]
         for row, column in np.argwhere(((numbers < 0) & plans).T):
             problem = not_a_district(heads[column], labels[codes[column, row]])
             raise InputError(f"{sheet.name}, line {lines[row]}: {problem}")
@@ -38,7 +42,7 @@ def read_by_row(sheet: Sheet, names: pd.Series | None) -> pd.DataFrame:
         check_cells(sheet.name, len(titles) * len(own))
     if not titles:
         raise InputError(f"{sheet.name} has a header but no rows.")
-    if own[0] == 0:
+    if title[0] in own:
         titles = [str(number + 1) for number in range(len(titles))]
     index = pd.Index(heads) if names is None else numbered(sheet.name, heads, names)
     return pd.DataFrame(np.hstack(values), index, titles)
