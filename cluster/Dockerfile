@@ -22,7 +22,9 @@ RUN useradd --create-home --uid 1000 ray \
     && install -d -o ray /work
 
 # With no token, `ray start` refuses to open any port. None is built into the image.
+# With gRPC's fork support, ray:// fails to connect now and then.
 ENV RAY_AUTH_MODE=token \
+    GRPC_ENABLE_FORK_SUPPORT=0 \
     RAY_USAGE_STATS_ENABLED=0 \
     RAY_USAGE_STATS_REPORT_URL=disabled: \
     NUMBA_CACHE_DIR=/tmp/numba \

@@ -141,6 +141,7 @@ def node_variables(folder: Path) -> dict[str, str]:
             token.write_text(secrets.token_hex(32))
         kept_from_home["RAY_AUTH_TOKEN_PATH"] = str(token)
     private = {"HOME": str(folder / "home"), "RAY_TMPDIR": str(folder), "RAY_AUTH_MODE": "token"}
+    private["GRPC_ENABLE_FORK_SUPPORT"] = "0"  # else ray:// fails to connect now and then
     return {**kept_from_home, **os.environ, **LOOPBACK, **private}
 
 

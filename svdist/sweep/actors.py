@@ -17,7 +17,7 @@ from ray.exceptions import RayError, RayTaskError
 import svdist
 from svdist.errors import InputError
 from svdist.steps import Call, Shared
-from svdist.sweep.mishaps import Lost, Raised
+from svdist.sweep.mishaps import Lost, Raised, last_line
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
@@ -182,7 +182,7 @@ class Pool:
             self._failed_starts += 1
             hopeless = not self.ready and self._failed_starts > _FAILED_STARTS + 2 * self.size
             if hopeless or isinstance(error, RayTaskError):
-                raise InputError(f"Workers cannot start: {_last_line(error)}") from error
+                raise InputError(f"Workers cannot start: {last_line(error)}") from error
             return
         if objection:
             raise InputError(
@@ -200,9 +200,9 @@ class Pool:
         except RayError as error:
             self._dismiss(member)
             self._resize()
-            yield ticket, Lost(_last_line(error), suspected=True)
+            yield ticket, Lost(last_line(error), suspected=True)
             for _, queued in member.calls:
-                yield queued, Lost(_last_line(error), suspected=False)
+                yield queued, Lost(last_line(error), suspected=False)
         else:
             self.busy_seconds += seconds
             self.calls_made += 1
@@ -211,7 +211,3 @@ class Pool:
     def _dismiss(self, member: _Member) -> None:
         self._members.remove(member)
         ray.kill(member.handle)
-
-
-def _last_line(error: Exception) -> str:
-    return str(error).strip().rpartition("\n")[2][:400]

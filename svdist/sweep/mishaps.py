@@ -25,3 +25,8 @@ class Lost:
 
     cause: str
     suspected: bool
+
+
+def last_line(error: Exception) -> str:
+    """The cause, of an error of Ray's that holds a whole traceback."""
+    return str(error).strip().rpartition("\n")[2][:400]

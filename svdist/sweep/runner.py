@@ -135,14 +135,14 @@ class _Run:
         self.catalog.withdraw(failure.work.key for failure in self._tally.failures)
 
     def _start(self, planned: Round, scheduler: Scheduler) -> Pool:
-        from svdist.sweep import connection
+        from svdist.sweep import connection, joining
 
         workers = self._workers
         if connection.ray_is_running():
             if self._address:
                 raise InputError("Ray is already running in this process. Leave out the address.")
         elif self._address and self._address != "local":
-            self._ray.enter_context(connection.cluster_ray(self._address, scheduler.preload))
+            self._ray.enter_context(joining.cluster_ray(self._address, scheduler.preload))
         else:
             available = connection.processors()
             workers = workers or min(available, _USEFUL_WORKERS_PER_RESULT * len(planned.pending))

@@ -17,8 +17,10 @@ from typing import Any
 import svdist
 from svdist.catalog import Catalog, CatalogLike, as_catalog
 from svdist.errors import InputError
-from svdist.sweep.connection import PATIENCE_SECONDS, TOKEN_ADVICE, ray_session, require_listener
+from svdist.sweep.connection import ray_session
 from svdist.sweep.job import JobLike, as_job
+from svdist.sweep.joining import PATIENCE_SECONDS, TOKEN_ADVICE, require_listener
+from svdist.sweep.mishaps import last_line
 from svdist.sweep.outcome import new_run_id
 from svdist.sweep.runner import dry_run, job_name
 
@@ -150,7 +152,7 @@ class Cluster:
                 refusal = f"The cluster at {self.address} refused access. {TOKEN_ADVICE}"
                 raise InputError(refusal) from None
             except RuntimeError as error:
-                answer = str(error).strip().rpartition("\n")[2]
+                answer = last_line(error)
                 raise InputError(f"The cluster at {self.address} answered: {answer}") from None
 
 

@@ -32,7 +32,8 @@ class LocalCluster:
 
     def __init__(self, folder, s3_variables):
         self.folder = folder
-        self.port, self.dashboard_port = free_ports(2)
+        self.port, self.dashboard_port, self.client_port = free_ports(3)
+        self.remote = f"ray://127.0.0.1:{self.client_port}"
         self.address = f"127.0.0.1:{self.port}"
         self.url = f"http://127.0.0.1:{self.dashboard_port}"
         self.token = secrets.token_hex(16)
@@ -49,6 +50,7 @@ class LocalCluster:
             "head-cpus": 0,
             "port": self.port,
             "dashboard-port": self.dashboard_port,
+            "client-port": self.client_port,
         }
         arguments = [f"--{name}={value}" for name, value in options.items()]
         command = [sys.executable, ROOT / "cluster/local.py", action, *arguments]
@@ -114,6 +116,7 @@ def test_nothing_runs_without_the_token(ask, cluster, catalog, job, svdist_cli, 
     env = {name: value for name, value in cluster.env.items() if name != "RAY_AUTH_TOKEN"}
     options = {"env": {**env, **variables, "SVDIST_CATALOG": catalog.location}, "fails": True}
     assert "RAY_AUTH_TOKEN" in ask("submit", job, **options).stderr
+    assert "RAY_AUTH_TOKEN" in svdist_cli("run", job, "--address", cluster.remote, **options).stderr
     if not variables:
         refusal = svdist_cli("run", job, "--address", cluster.address, **options)
         assert "RAY_AUTH_TOKEN" in refusal.stderr
@@ -127,7 +130,9 @@ def test_every_port_is_on_loopback_and_serves_nothing_without_the_token(cluster)
         for it in process.net_connections()
         if it.status == psutil.CONN_LISTEN
     }
-    assert {cluster.port, cluster.dashboard_port} <= {port for _, port in ports}
+    assert {cluster.port, cluster.dashboard_port, cluster.client_port} <= {
+        port for _, port in ports
+    }
     assert {host for host, _ in ports} <= HOME
     for _, port in ports:
         for path in ("/api/jobs/", "/metrics"):
@@ -136,6 +141,19 @@ def test_every_port_is_on_loopback_and_serves_nothing_without_the_token(cluster)
                 connection.request("GET", path)
                 assert connection.getresponse().status >= 400, (port, path)
             connection.close()
+
+
+def test_a_driver_outside_the_cluster_keeps_its_own_catalog(
+    cluster, catalog, job, svdist_cli, tmp_path, undisturbed
+):
+    arguments = ("--address", cluster.remote, "--catalog", UNSHARED)
+    svdist_cli("run", job, *arguments, env=cluster.env, cwd=tmp_path)
+    assert fits_of(catalog) == undisturbed.fits
+
+
+def test_the_heads_port_is_not_taken_for_the_client_servers(cluster, catalog, job, svdist_cli):
+    arguments = ("--address", f"ray://{cluster.address}", "--catalog", catalog.location)
+    assert "10001" in svdist_cli("run", job, *arguments, env=cluster.env, fails=True).stderr
 
 
 def test_a_catalog_that_the_cluster_cannot_reach_is_refused(ask, catalog, job, tmp_path):
@@ -190,14 +208,16 @@ def test_a_version_mismatch_is_named(cluster, catalog, job, change, expected):
     assert not catalog.snapshot().current("fit")
 
 
-@pytest.mark.parametrize("command", ["run", "submit"])
+@pytest.mark.parametrize(("command", "scheme"), [("run", ""), ("run", "ray://"), ("submit", "")])
 @pytest.mark.parametrize(("listens", "expected"), [(False, "Cannot reach"), (True, "not answer")])
-def test_an_address_without_ray_is_named(catalog, job, svdist_cli, command, listens, expected):
+def test_an_address_without_ray_is_named(
+    catalog, job, svdist_cli, command, scheme, listens, expected
+):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         if listens:
             silent.listen()
-        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        address = f"{scheme}127.0.0.1:{silent.getsockname()[1]}"
         arguments = (command, job, "--address", address, "--catalog", catalog.location)
         env = {**os.environ, "RAY_AUTH_TOKEN": "any"}
         refusal = svdist_cli(*arguments, env=env, fails=True, timeout=60).stderr
