@@ -20,9 +20,14 @@ svdist run "$@" --dry-run | tail -n 2
 # Every port that Ray opens asks for this token. It is new for each allocation, and travels as
 # a file that only you can read, never on a command line.
 private=$(mktemp -d "$PWD/.svdist-XXXXXX")
-steps=()
+declare -A steps=()
 finish() {
-    [[ ${#steps[@]} -eq 0 ]] || kill "${steps[@]}" 2>/dev/null || true
+    for node in "${!steps[@]}"; do
+        if ! kill "${steps[$node]}" 2>/dev/null; then
+            echo "Ray on $node ended early:" >&2
+            tail -n 5 "$private/$node.log" >&2
+        fi
+    done
     wait
     rm -rf "$private"
 }
@@ -44,8 +49,8 @@ start_node() {
     srun --nodes=1 --ntasks=1 --nodelist="$node" --cpus-per-task="$SLURM_CPUS_PER_TASK" \
         env HOME="$private" ray start --block --node-ip-address="$(address_of "$node")" \
         --num-cpus="$SLURM_CPUS_PER_TASK" --num-gpus=0 --min-worker-port=0 --max-worker-port=0 \
-        --dashboard-agent-listen-port=0 "$@" &
-    steps+=($!)
+        --dashboard-agent-listen-port=0 "$@" >"$private/$node.log" 2>&1 &
+    steps[$node]=$!
 }
 
 address_of() {
@@ -54,14 +59,13 @@ address_of() {
 
 head=$(address_of "${nodes[0]}"):$port
 start_node "${nodes[0]}" --head --port="$port" --include-dashboard=false \
-    --ray-client-server-port=$((port + 1)) --temp-dir="/tmp/svdist-$SLURM_JOB_ID" \
-    >"$private/head.log" 2>&1
-until grep -q "Ray runtime started" "$private/head.log"; do
-    kill -0 "${steps[0]}" || { cat "$private/head.log" && exit 1; }
+    --ray-client-server-port=$((port + 1)) --temp-dir="/tmp/svdist-$SLURM_JOB_ID"
+until grep -qs "Ray runtime started" "$private/${nodes[0]}.log"; do
+    kill -0 "${steps[${nodes[0]}]}" 2>/dev/null || exit 1
     sleep 0.5
 done
 for node in "${nodes[@]:1}"; do
-    start_node "$node" --address="$head" >/dev/null
+    start_node "$node" --address="$head"
 done
 
 # Workers take up work as they join.
