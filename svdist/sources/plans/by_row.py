@@ -50,7 +50,7 @@ def read_by_row(sheet: Sheet, names: pd.Series | None) -> pd.DataFrame:
 
 def _cells(block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Line numbers, the distinct texts, and each cell's place among them (column, row)."""
-    lines, columns = block._columns()
+    lines, columns = block.arrays()
     string = pa.string()
     texts = [(it if it.type == string else it.cast(string)).combine_chunks() for it in columns]
     coded = pa.concat_arrays(texts).fill_null("").dictionary_encode()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 # Columns that a table must have. A tuple lists one column's spellings, best first.
@@ -11,6 +12,7 @@ Expect: TypeAlias = Sequence[str | tuple[str, ...]]
 SEARCHED_ROWS = 100
 
 
+@lru_cache(4096)
 def column_name(text: str) -> str:
     """`Dem. Votes` and `dem.votes` both become `dem_votes`."""
     return re.sub(r"[\W_]+", "_", text.lower()).strip("_")

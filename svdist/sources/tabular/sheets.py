@@ -115,11 +115,11 @@ class Block:
 
     def parse(self) -> Rows:
         """The rows, each column a pandas categorical."""
-        return self._rows(*self._columns())
+        return self._rows(*self.arrays())
 
     def select(self, column: str, wanted: Callable[[str], bool]) -> tuple[Rows, int]:
         """Faster than `parse`: the rows with a `wanted` cell in `column`, and how many others."""
-        lines, columns = self._columns()
+        lines, columns = self.arrays()
         at = self.header.names.index(column)
         cells = _categorical(columns[self.wanted.index(at)])
         keep = np.array([wanted(text) for text in cells.categories.tolist()])[cells.codes]
@@ -127,7 +127,8 @@ class Block:
         mask = pa.array(keep)
         return self._rows(lines[keep], [c.filter(mask) for c in columns]), int(others.sum())
 
-    def _columns(self) -> tuple[NDArray[np.int64], list[pa.ChunkedArray]]:
+    def arrays(self) -> tuple[NDArray[np.int64], list[pa.ChunkedArray]]:
+        """Line numbers and the wanted columns, untouched."""
         if self.header.separator:
             return text.parse(self.name, self.header, self.piece, self.wanted)
         first, count, table = self.piece
