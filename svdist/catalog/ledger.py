@@ -32,7 +32,7 @@ class File(NamedTuple):
 @dataclass
 class Ledger:
     number: int = -1  # of the last change taken in
-    records: dict[str, Stored] = field(default_factory=dict)
+    records: dict[str, Stored] = field(default_factory=dict)  # in order of arrival
     files: dict[str, File] = field(default_factory=dict)
     newest: dict[Slot, str] = field(default_factory=dict)
     tokens: list[str] = field(default_factory=list)

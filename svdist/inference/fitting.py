@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from threadpoolctl import threadpool_limits
 
-from svdist.errors import InputError, unknown
+from svdist.errors import unknown
 from svdist.inference import adaptive, paper
 from svdist.inference.cell import Calls, Cell, Outcome
 from svdist.inference.diagnostics import leave_one_out
@@ -18,6 +18,7 @@ from svdist.inference.settings import FitSettings, check_clusters
 from svdist.model.components import known_component
 from svdist.model.priors import Priors
 from svdist.model.votes import Votes
+from svdist.settings import validated
 from svdist.steps import Shared, Steps, run_here
 
 _METHODS = {"adaptive": adaptive.run, "paper": paper.run}
@@ -46,12 +47,8 @@ def fit(
     known_component(component)
     for name in settings.keys() - FitSettings.model_fields.keys():
         raise unknown("setting", name, FitSettings.model_fields)
-    try:
-        given = _Arguments.model_validate({"k": k, "seed": seed, "priors": priors or {}})
-        cell = Cell(given.k, component, given.priors, FitSettings(**settings), given.seed)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+    given = validated(_Arguments, {"k": k, "seed": seed, "priors": priors or {}})
+    cell = Cell(given.k, component, given.priors, validated(FitSettings, settings), given.seed)
     votes = Votes.from_frame(frame)
     check_clusters(cell.k, len(votes), "The frame")
     with threadpool_limits(1):  # the matrices are tiny, and a sweep's actors use one thread too

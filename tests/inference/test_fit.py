@@ -158,7 +158,7 @@ def test_converts_to_arviz_and_prints(fit):
         (lambda f: f.head(0), {}, "no votes"),
         (lambda f: f.head(3), {"k": 4}, "3 precincts.*from 1 to 3"),
         (lambda f: f, {"k": 65}, "from 1 to 64"),
-        (lambda f: f, {"k": 0}, "k: .*greater than or equal to 1"),
+        (lambda f: f, {"k": 0}, "k is 0.*greater than or equal to 1"),
         (lambda f: f, {"component": "gauss"}, "normal, laplace, uniform"),
         (lambda f: f, {"chain": 2}, "Did you mean chains"),
         (lambda f: f, {"priors": {"loc_sd": -1}}, "priors.loc_sd"),

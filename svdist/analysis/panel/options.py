@@ -5,7 +5,7 @@ from pydantic import Field
 from svdist.settings import Settings
 
 # Raise it when the same returns would give other numbers.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 # The ways in which a precinct is tied to earlier ones by more than its area.
 LINKED = ("crosswalk", "name")
 
