@@ -24,6 +24,7 @@ _ONE_THREAD = dict.fromkeys(
 )
 _RESIZE_SECONDS = 1.0
 _FAILED_STARTS = 8
+_ROLL_CALL = object()  # the ticket of a call that only shows its actor to be alive
 
 
 def _actor_class() -> Any:
@@ -200,13 +201,22 @@ class Pool:
         except RayError as error:
             self._dismiss(member)
             self._resize()
-            yield ticket, Lost(last_line(error), suspected=True)
+            if ticket is not _ROLL_CALL:
+                self._call_roll()
+                yield ticket, Lost(last_line(error), suspected=True)
             for _, queued in member.calls:
                 yield queued, Lost(last_line(error), suspected=False)
         else:
-            self.busy_seconds += seconds
-            self.calls_made += 1
-            yield ticket, pickle.loads(result)
+            if ticket is not _ROLL_CALL:
+                self.busy_seconds += seconds
+                self.calls_made += 1
+                yield ticket, pickle.loads(result)
+
+    def _call_roll(self) -> None:
+        """Idle actors of a dead node die unnoticed, and a call would be blamed for each in turn."""
+        for member in self._members:
+            if not member.starting and not member.calls:
+                self.send(member, Call(bool), _ROLL_CALL)
 
     def _dismiss(self, member: _Member) -> None:
         self._members.remove(member)
