@@ -126,6 +126,8 @@ class Catalog:
         if self._log.marker is None:
             if not records:
                 return
+            if not any(_is_data(it.key.slot, it.key.inputs) for it in records):
+                self._log.check_present()
             self._log.start(simulated=self._simulated)
 
         def decide(ledger: Ledger) -> Change:

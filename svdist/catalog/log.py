@@ -52,6 +52,14 @@ class Log:
             self._refresh()
             return look(self._ledger)
 
+    def check_present(self) -> None:
+        """For work that began on a catalog, which a new one in its place could not go on with."""
+        if self.marker is None:
+            raise InputError(
+                f"The catalog {self.storage.url()} was moved or deleted while in use. If it was "
+                "moved, what was stored went with it: name its new place with --catalog."
+            )
+
     def start(self, *, simulated: bool) -> None:
         """Make the catalog, unless another writer just has."""
         with suppress(FileExistsError):
@@ -78,6 +86,7 @@ class Log:
                 change = {name: value for name, value in decide(self._ledger).items() if value}
                 if not change:
                     return False
+                self.check_present()
                 with suppress(FileExistsError):
                     content = _encode({"tokens": [token], **change})
                     self.storage.create(_path(self._ledger.number + 1), content)

@@ -72,7 +72,7 @@ class Snapshot:
             found = {}
             for path, spans in self._locate(table, names).items():
                 ordered = sorted(spans, key=spans.__getitem__)
-                with self._log.storage.open(path) as file:
+                with self._log.storage.reading(path) as file:
                     pieces = read_spans(file, [spans[name] for name in ordered], columns)
                     for name, rows in zip(ordered, pieces, strict=True):
                         found[name] = conform(rows, schema, path)
@@ -165,7 +165,9 @@ class Snapshot:
             try:
                 return attempt()
             except (DamagedError, OSError):
-                self._places = self._log.read()
+                now = self._log.read()
+                self._log.check_present()
+                self._places = now
                 if places.files.keys() <= self._places.files.keys():
                     # Nothing moved. One more pass names a file that was harmed since its check.
                     if rechecked:

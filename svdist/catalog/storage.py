@@ -13,6 +13,10 @@ from typing import Any
 from svdist.errors import InputError
 
 
+class UnreachableError(OSError):
+    """The server does not answer, or answers with an error of its own, which may pass."""
+
+
 class Folder:
     remote = False
 
@@ -29,6 +33,8 @@ class Folder:
 
     def open(self, path: str) -> Any:
         return (self._root / path).open("rb")
+
+    reading = open
 
     def size(self, path: str) -> int:
         return (self._root / path).stat().st_size
@@ -130,6 +136,12 @@ class Bucket:
         with self._explained():
             return self.filesystem.open(self.url(path), block_size=2**20)
 
+    @contextmanager
+    def reading(self, path: str) -> Iterator[Any]:
+        """An open file, whose later requests fail in the same words as any other."""
+        with self.open(path) as file, self._explained():
+            yield file
+
     def size(self, path: str) -> int:
         with self._explained():
             return int(self.filesystem.size(self.url(path)))
@@ -182,7 +194,7 @@ class Bucket:
                 "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
             ) from None
         except (BotoCoreError, OSError) as error:
-            raise OSError(
+            raise UnreachableError(
                 f"Cannot reach the catalog {self._root} ({type(error).__name__}). "
                 "Check the network and AWS_ENDPOINT_URL."
             ) from None

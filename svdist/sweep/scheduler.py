@@ -14,11 +14,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from svdist.catalog import Catalog, Snapshot
-from svdist.catalog.log import DamagedError
 from svdist.steps import Call, Shared, Steps
 from svdist.sweep.mishaps import Lost, Raised
 from svdist.sweep.outcome import Tally
-from svdist.sweep.storing import Storer
+from svdist.sweep.patience import Patience
+from svdist.sweep.storing import CATALOG_FAULTS, Storer
 from svdist.sweep.work import Tables, Work
 
 if TYPE_CHECKING:
@@ -66,7 +66,8 @@ class Scheduler:
         self._waiting: list[_Ticket] = []
         self._open = 0
         self._reader = ThreadPoolExecutor(1, "svdist-load")
-        self._storer = Storer(catalog, tally)
+        self._patience = Patience()
+        self._storer = Storer(catalog, tally, self._patience)
 
     def preload(self, first: Sequence[Call] = ()) -> None:
         """Make these calls and load the first work, in the background."""
@@ -89,8 +90,10 @@ class Scheduler:
                 self._accept(ticket, result)
             self._storer.advance(hurry=self._storer.backlog >= 2 * enough)
             tick()
+        self._storer.flush()
 
     def close(self) -> None:
+        self._patience.end()
         self._reader.shutdown(wait=False, cancel_futures=True)
         self._storer.close()
 
@@ -103,11 +106,11 @@ class Scheduler:
             and self._storer.backlog < 4 * enough
         ):
             rank, work, loaded = self._loading.popleft()
+            if isinstance(fault := loaded.exception(), CATALOG_FAULTS):
+                raise fault
             whole = work.cost <= min(_LONGEST_WHOLE, self._cost / (2 * max(pool.size, 1)))
             try:
                 steps = (work.whole if whole else work.spread)(loaded.result())
-            except DamagedError:
-                raise
             except Exception as error:
                 self._tally.fail(work, Raised.of(error))
             else:
@@ -123,8 +126,8 @@ class Scheduler:
     def _load(self, work: Work) -> Mapping[str, Shared]:
         from svdist.sweep.loading import Loader  # here, to import pandas while Ray starts
 
-        self._loader = self._loader or Loader(self._snapshot)
-        return self._loader.load(work)
+        loader = self._loader = self._loader or Loader(self._snapshot)
+        return self._patience.repeat(lambda: loader.load(work))
 
     def _dispatch(self, pool: Pool) -> None:
         for member in pool.vacancies(len(self._waiting))[: len(self._waiting)]:

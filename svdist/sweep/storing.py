@@ -8,18 +8,20 @@ from svdist.catalog import Catalog, Record
 from svdist.errors import InputError
 from svdist.sweep.mishaps import Raised
 from svdist.sweep.outcome import Tally
+from svdist.sweep.patience import Patience
 from svdist.sweep.work import Tables, Work
 
-_CATALOG_FAULTS = (OSError, InputError)  # these end the run, as further work would be lost too
+CATALOG_FAULTS = (OSError, InputError)  # these end the run, as further work would be lost too
 _SECONDS_BETWEEN_COMMITS = 1.0  # results that share a commit share its files, which is far cheaper
 
 
 class Storer:
     """The thread alone tells the tally what was stored, so Ctrl-C cannot set the two apart."""
 
-    def __init__(self, catalog: Catalog, tally: Tally) -> None:
+    def __init__(self, catalog: Catalog, tally: Tally, patience: Patience) -> None:
         self._catalog = catalog
         self._tally = tally
+        self._patience = patience
         self._finished: list[tuple[Work, Tables]] = []
         self._writer = ThreadPoolExecutor(1, "svdist-store")
         self._commit: Future[None] | None = None
@@ -42,21 +44,25 @@ class Storer:
             self._last = time.monotonic()
             self._commit = self._writer.submit(self._store_backlog)
 
-    def close(self) -> None:
+    def flush(self) -> None:
         """Store all that has finished."""
+        if self._commit:
+            self._commit.result()
+        self._writer.submit(self._store_backlog).result()
+
+    def close(self) -> None:
         with self._writer:
-            if self._commit:
-                self._commit.result()
-            self._writer.submit(self._store_backlog).result()
+            self.flush()
 
     def _store_backlog(self) -> None:
         if batch := [self._finished.pop(0) for _ in range(self.backlog)]:
             self._store(batch)
 
     def _store(self, batch: list[tuple[Work, Tables]]) -> None:
+        records = [Record(work.key, tables) for work, tables in batch]
         try:
-            self._catalog.commit(Record(work.key, tables) for work, tables in batch)
-        except _CATALOG_FAULTS:
+            self._patience.repeat(lambda: self._catalog.commit(records))
+        except CATALOG_FAULTS:
             raise
         except Exception as error:
             if len(batch) == 1:

@@ -7,6 +7,7 @@ import pytest
 
 from svdist import InputError
 from svdist.catalog import Catalog, Key, Record
+from svdist.catalog.storage import Folder
 from tests.catalog.records import answer, election, files, fit, rows
 
 
@@ -112,6 +113,28 @@ def test_an_open_catalog_notices_that_it_was_made_anew(catalog, folder):
     shutil.rmtree(folder)
     Catalog(folder).commit([election("NY")])
     assert answer(catalog, "select distinct state from returns") == [("NY",)]
+
+
+@pytest.mark.parametrize("moment", ["before", "tables/"])
+def test_work_on_a_moved_catalog_starts_no_other_in_its_place(
+    catalog, folder, tmp_path, monkeypatch, moment
+):
+    def move_then_create(storage, path, content):
+        if path.startswith(moment):
+            monkeypatch.undo()
+            folder.rename(tmp_path / "moved")
+        create(storage, path, content)
+
+    catalog.commit([election()])
+    snapshot, create = catalog.snapshot(), Folder.create
+    monkeypatch.setattr(Folder, "create", move_then_create)
+    if moment == "before":
+        folder.rename(tmp_path / "moved")
+    for use in (lambda: catalog.commit([fit(election(), 2)]), lambda: snapshot.read("returns")):
+        with pytest.raises(InputError, match="moved or deleted"):
+            use()
+    assert not Catalog(folder).snapshot().exists
+    assert Catalog(tmp_path / "moved").check() == {}
 
 
 def test_a_missing_catalog_is_named_and_not_made(catalog, folder):
