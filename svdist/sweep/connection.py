@@ -73,14 +73,22 @@ def ray_session(variables: dict[str, str]) -> Iterator[Any]:
     terminate = signal.getsignal(signal.SIGTERM)
     with _environment({**LOOPBACK, **variables}):
         import ray
-        from ray._private import ray_constants
+        from ray._private import ray_constants, utils
         from ray._raylet import AuthenticationTokenLoader
 
         AuthenticationTokenLoader.instance().reset_cache()
         try:
-            # These were read from the environment when Ray was first imported, perhaps not by us.
-            with patch.multiple(
-                ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False
+            # Ray's own handlers would abort, or end its processes halfway, whatever is unsaved.
+            _handle(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            with (
+                patch.object(utils, "set_sigterm_handler"),
+                # These were read from the environment at Ray's first import, perhaps not ours.
+                patch.multiple(
+                    ray_constants,
+                    ENABLE_RAY_CLUSTER=False,
+                    RAY_ENABLE_UV_RUN_RUNTIME_ENV=False,
+                    RAY_DISABLE_FAILURE_SIGNAL_HANDLER=True,
+                ),
             ):
                 yield ray
         finally:
@@ -103,21 +111,22 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
 
 def init_ray(ray: Any, address: str, **options: Any) -> None:
     ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False, **options)
-    # Ray's own handler prints a crash report and aborts three seconds later, whatever is unsaved.
-    _handle(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C: Ray loses track of its processes if it is half started or half stopped."""
-    usual, received = signal.getsignal(signal.SIGINT), []
-    _handle(signal.SIGINT, lambda number, _: received.append(number))
+    """Put off a stop: Ray loses track of its processes if it is half started or half stopped."""
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    received: list[int] = []
+    for number in usual:
+        _handle(number, lambda number, _: received.append(number))
     try:
         yield
     finally:
-        _handle(signal.SIGINT, usual)
-    if received:
-        signal.raise_signal(signal.SIGINT)
+        for number, handler in usual.items():
+            _handle(number, handler)
+        if received:
+            signal.raise_signal(received[0])
 
 
 def _handle(number: int, handler: Any) -> None:

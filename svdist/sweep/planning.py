@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from svdist.catalog import Snapshot
+from svdist.catalog import Key, Snapshot
 from svdist.steps import Call
 from svdist.sweep.job import Job, rounds
 from svdist.sweep.work import Stage, Work
@@ -18,6 +18,7 @@ _TRUSTED_SECONDS = 20.0  # of planned work, before past runs correct the estimat
 class Round:
     pending: Sequence[Work]
     stored: Sequence[Work]
+    replaced: Sequence[Key]  # stored, but not current
     missing: Sequence[str]
     warm_up: Sequence[Call]
     compile: Sequence[Call]
@@ -37,9 +38,11 @@ def plan_round(stages: Sequence[Stage], job: Job, snapshot: Snapshot) -> Round:
     plans = [stage.plan(job, snapshot) for stage in stages]
     work = {piece.key.id: piece for plan in plans for piece in plan.work}.values()
     unfinished = [it for it in plans if not all(snapshot.is_stored(each.key) for each in it.work)]
+    stored = [piece for piece in work if snapshot.is_stored(piece.key)]
     return Round(
         pending=[piece for piece in work if not snapshot.is_stored(piece.key)],
-        stored=[piece for piece in work if snapshot.is_stored(piece.key)],
+        stored=stored,
+        replaced=[piece.key for piece in stored if not snapshot.is_current(piece.key)],
         missing=[sentence for plan in plans for sentence in plan.missing],
         warm_up=[call for plan in unfinished for call in plan.warm_up],
         compile=[call for plan in unfinished for call in plan.compile],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from svdist.sweep.planning import Preview, Round, plan_round, preview
 if TYPE_CHECKING:
     from svdist.sweep.actors import Pool
     from svdist.sweep.scheduler import Scheduler
+    from svdist.sweep.work import Stage
 
 _MOST_WORKERS = 10_000
 _LOCAL_WORKERS_PER_PROCESSOR = 4
@@ -106,6 +107,8 @@ class _Run:
                     planned = plan_round(stages, self._job, snapshot)
                     missing += planned.missing
                     self._do(number, planned, snapshot)
+                if self._tally.done:
+                    self._defer_to_others(stages)
             except BaseException as error:
                 if self._pool is not None:
                     with suppress(OSError, InputError):
@@ -117,9 +120,8 @@ class _Run:
 
     def _do(self, number: int, planned: Round, snapshot: Snapshot) -> None:
         self._tally.skipped += len(planned.stored)
-        replaced = [piece.key for piece in planned.stored if not snapshot.is_current(piece.key)]
         if not planned.pending:
-            self.catalog.restore(replaced)
+            self.catalog.restore(planned.replaced)
             return
         if number == 0:
             self._tally.planned_cost = sum(piece.cost for piece in planned.pending)
@@ -127,12 +129,16 @@ class _Run:
 
         with closing(Scheduler(planned.pending, self.catalog, snapshot, self._tally)) as scheduler:
             pool = self._pool or self._start(planned, scheduler)
-            self.catalog.restore(replaced)
+            self.catalog.restore(planned.replaced)
             tick = self._ticker(number, planned, pool)
             scheduler.run(pool, tick)
         tick()
         # What an earlier job left in a failed result's place must not pass for this job's.
         self.catalog.withdraw(failure.work.key for failure in self._tally.failures)
+
+    def _defer_to_others(self, last: Sequence[Stage]) -> None:
+        """The last round pools all fits, and may have displaced another run's pool of more."""
+        self.catalog.restore(plan_round(last, self._job, self.catalog.snapshot()).replaced)
 
     def _start(self, planned: Round, scheduler: Scheduler) -> Pool:
         from svdist.sweep import connection, joining

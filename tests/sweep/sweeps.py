@@ -42,11 +42,11 @@ max_draws = 60
 """ + "".join(f"[preferences.priors.p{number}]\n" for number in range(500))
 
 
-def ingest(location, states=("TX", "NY"), seed=0):
+def ingest(location, states=("TX", "NY"), seed=0, cycle=2006):
     mixture = svdist.Mixture("normal", np.array([0.5, 0.5]), np.array([-1.0, 1.0]), np.ones(2))
     frames = [
         svdist.simulate(mixture, precincts=120, districts=6, seed=seed + number).assign(
-            state=state, cycle=2006, office="house", special=False, pooled=False, map=state
+            state=state, cycle=cycle, office="house", special=False, pooled=False, map=state
         )
         for number, state in enumerate(states)
     ]

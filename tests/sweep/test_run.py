@@ -1,9 +1,11 @@
 import json
 import os
+import re
 import shutil
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,7 @@ from tests.servers import wait_for
 from tests.sweep import sweeps
 from tests.sweep.connections import HOME, run_traced
 from tests.sweep.sweeps import CELLS, JOB, descendants, drive, fits_of, ingest, latest_run
+from tests.sweep.test_analyses import run as run_in_this_process
 
 
 @pytest.fixture
@@ -97,6 +100,20 @@ def test_a_dry_run_after_new_data_changes_nothing(finished, job, svdist_cli, tmp
     assert files(tmp_path) == before
 
 
+def test_a_slower_run_does_not_hide_predictions_from_more_fits(finished, job):
+    def overtake(progress):
+        if progress.round == 2 and not other:
+            job.write_text(JOB.replace("[1, 2, 3]", "[4]\nstates = ['TX']\ncycles = [2006]"))
+            other.append(run_in_this_process(finished, job))
+
+    other = []
+    ingest(finished.location, ["TX"], cycle=2008)
+    job.write_text(JOB + "cycles = [2006]")
+    assert svdist.run(job, finished, workers=1, progress=overtake).done
+    predicted = answer(finished, "select distinct k from mixture_predictions order by k")
+    assert predicted == [(1,), (2,), (3,), (4,)]
+
+
 def test_a_killed_driver_then_a_killed_actor_cost_no_result(catalog, job, undisturbed):
     with drive("tests.sweep.pausing_driver", job, catalog.location, "local") as driver:
         assert driver.stdout.readline(), driver.stderr.read()
@@ -123,9 +140,12 @@ def test_a_killed_driver_then_a_killed_actor_cost_no_result(catalog, job, undist
     assert fits_of(catalog) == undisturbed.fits
 
 
-@pytest.mark.parametrize(
+STOPS = pytest.mark.parametrize(
     ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["^C", "TERM"]
 )
+
+
+@STOPS
 def test_stopping_keeps_what_finished_and_leaves_no_process(catalog, job, send, number):
     job.write_text(sweeps.ENDLESS_JOB)
     with drive("svdist", "run", job, "--catalog", catalog.location, "--workers", 1) as driver:
@@ -143,14 +163,18 @@ def test_stopping_keeps_what_finished_and_leaves_no_process(catalog, job, send, 
     assert run["done"] == len(catalog.snapshot().current("fit")) > 0
 
 
-def test_ctrl_c_while_ray_starts_leaves_no_process(catalog, job):
+@STOPS
+def test_stopping_while_ray_starts_leaves_no_process(catalog, job, send, number):
     job.write_text(sweeps.ENDLESS_JOB)
     with drive("svdist", "run", job, "--catalog", catalog.location, "--workers", 1) as driver:
         wait_for(lambda: len(descendants(driver.pid)) >= 3 or driver.poll() is not None)
         ray_processes = descendants(driver.pid)
-        os.killpg(driver.pid, signal.SIGINT)
+        (gcs,) = (it for it in sweeps.alive(ray_processes) if it.name() == "gcs_server")
+        (folder,) = set(re.findall(r"=(/\S*/svdist-\w+)/session", " ".join(gcs.cmdline())))
+        send(driver.pid, number)
         _, errors = driver.communicate(timeout=120)
-    assert driver.returncode == 130
+    assert driver.returncode == 128 + number
+    assert not Path(folder).exists()
     assert "Traceback" not in errors
     sweeps.wait_until_gone(ray_processes)
 
