@@ -54,7 +54,7 @@ def status(run_id: RunId = None, address: Address = _LOCAL) -> None:
 
     Example: svdist status --address http://127.0.0.1:8265
     """
-    from svdist.sweep.submission import Cluster
+    from svdist.sweep.submission import Cluster, last_words
 
     cluster = Cluster(address)
     found = [cluster.status(run_id)] if run_id else cluster.submissions()
@@ -64,8 +64,8 @@ def status(run_id: RunId = None, address: Address = _LOCAL) -> None:
     rows = [(it.id, it.job, f"{it.started:%Y-%m-%d %H:%M}", it.status) for it in found]
     print_table("", ("id", "job", "started (UTC)", "status"), rows)
     say(f"\nThe results of {found[-1].id} go to {found[-1].catalog}")
-    if lines := cluster.logs(found[-1].id).strip().splitlines():
-        say(f"Its log ends: {lines[-1]}")
+    if ending := last_words(cluster.logs(found[-1].id)):
+        say(f"Its log ends: {ending}")
 
 
 @app.command()

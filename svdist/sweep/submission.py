@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import re
 import shlex
 import sys
 import time
@@ -28,6 +29,8 @@ _START_SECONDS = 120
 _STOP_SECONDS = 30
 _REQUEST_SECONDS = 60
 _POLL_SECONDS = 0.25
+# Ray begins a log with the command, which holds the whole job in base64.
+_PREAMBLE = re.compile(r"^(.*Runtime env is setting up|Running entrypoint for job).*\n?", re.M)
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,7 @@ class Cluster:
     def logs(self, run_id: str | None = None) -> str:
         run_id = self.status(run_id).id
         with self._client() as client:
-            return str(client.get_job_logs(run_id))
+            return _PREAMBLE.sub("", client.get_job_logs(run_id))
 
     def stop(self, run_id: str) -> Submission:
         """What the job has finished stays in the catalog."""
@@ -178,6 +181,12 @@ def read_order(encoded: str) -> dict[str, Any]:
     return order
 
 
+def last_words(log: str) -> str:
+    """The last line, or all of an error of svdist's own, which is wrapped over several."""
+    ending = log.strip().rpartition("Error: " if "\nError: " in f"\n{log}" else "\n")[2]
+    return " ".join(ending.split())
+
+
 def _command(order: dict[str, Any]) -> str:
     """Use the sender's Python where the cluster shares it, else the head node's own."""
     encoded = base64.urlsafe_b64encode(json.dumps(order).encode()).decode()
@@ -198,9 +207,7 @@ def _await_proof(client: Any, run_id: str, catalog: Catalog, proof: str) -> None
         except FileNotFoundError:
             return
         if about.status.is_terminal():
-            log = (client.get_job_logs(run_id) or about.message).strip()
-            # An error of svdist's own is wrapped over several lines.
-            cause = log.rpartition("Error: " if "\nError: " in f"\n{log}" else "\n")[2]
-            raise InputError(f"Nothing was started. {' '.join(cause.split())}")
+            cause = last_words(client.get_job_logs(run_id) or about.message)
+            raise InputError(f"Nothing was started. {cause}")
         time.sleep(_POLL_SECONDS)
     raise InputError(f"The cluster did not start the job in {_START_SECONDS} s; it was withdrawn.")

@@ -98,6 +98,7 @@ def test_a_submitted_job_outlives_its_client(ask, cluster, request, job, tmp_pat
     run_id = ask("submit", job, "--catalog", catalog.location).stdout.strip()
     log = ask("logs", run_id, "--follow").stdout
     assert "TX 2006" in log
+    assert "run-submitted" not in log
     assert "succeeded" in ask("status", run_id).stdout
     assert latest_run(catalog)[["run_id", "job", "status"]].tolist() == [run_id, job.name, "done"]
     assert fits_of(catalog) == undisturbed.fits
@@ -159,6 +160,7 @@ def test_the_heads_port_is_not_taken_for_the_client_servers(cluster, catalog, jo
 def test_a_catalog_that_the_cluster_cannot_reach_is_refused(ask, catalog, job, tmp_path):
     refusal = ask("submit", job, "--catalog", UNSHARED, cwd=tmp_path, fails=True).stderr
     assert "Nothing was started. The cluster cannot reach the catalog" in refusal
+    assert "Its log ends: The cluster cannot reach the catalog" in ask("status").stdout
     assert not catalog.snapshot().current("run")
     assert not list(tmp_path.rglob("*.tmp"))
 
