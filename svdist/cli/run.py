@@ -36,7 +36,7 @@ def run(
 ) -> None:
     """Compute what a job asks for and the catalog lacks.
 
-    Each result is stored as it finishes, so a stopped run resumes where it was.
+    Results are stored as they finish, so a stopped run resumes where it was.
 
     Example: svdist run jobs/paper.toml
     """
