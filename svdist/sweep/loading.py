@@ -1,6 +1,7 @@
 """Dask reads the partitions that a piece of work needs, and no others."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
+from collections.abc import Iterable
 from functools import partial
 
 from dask.threaded import get
@@ -13,10 +14,11 @@ _KEPT_BYTES = 32 * 2**20
 
 
 class Loader:
-    """Keeps the most recent frames, as the cells of one election all need the same rows."""
+    """Keeps recent frames that `coming` work needs too, as an election's cells do its returns."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, coming: Iterable[Work] = ()) -> None:
         self._snapshot = snapshot
+        self._uses = Counter(_name(work, table) for work in coming for table in work.needs)
         self._kept: OrderedDict[tuple[str, ...], tuple[Shared, int]] = OrderedDict()
 
     def load(self, work: Work) -> dict[str, Shared]:
@@ -30,8 +32,10 @@ class Loader:
             self._kept[names[table]] = Shared(frame), int(frame.memory_usage().sum())
         tables = {}
         for table, name in names.items():
-            self._kept.move_to_end(name)
-            tables[table] = self._kept[name][0]
+            tables[table], size = self._kept.pop(name)
+            self._uses[name] -= 1
+            if self._uses[name] > 0:
+                self._kept[name] = tables[table], size
         while sum(size for _, size in self._kept.values()) > _KEPT_BYTES:
             self._kept.popitem(last=False)
         return tables

@@ -59,6 +59,7 @@ class Scheduler:
     ) -> None:
         self._snapshot = snapshot
         self._tally = tally
+        self._work = work
         self._cost = sum(piece.cost for piece in work)
         self._unopened = deque(enumerate(sorted(work, key=lambda piece: -piece.cost)))
         self._loader: Loader | None = None
@@ -126,7 +127,7 @@ class Scheduler:
     def _load(self, work: Work) -> Mapping[str, Shared]:
         from svdist.sweep.loading import Loader  # here, to import pandas while Ray starts
 
-        loader = self._loader = self._loader or Loader(self._snapshot)
+        loader = self._loader = self._loader or Loader(self._snapshot, self._work)
         return self._patience.repeat(lambda: loader.load(work))
 
     def _dispatch(self, pool: Pool) -> None:
