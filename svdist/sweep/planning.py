@@ -10,7 +10,8 @@ from svdist.steps import Call
 from svdist.sweep.job import Job, rounds
 from svdist.sweep.work import Stage, Work
 
-_START_SECONDS = 5.0
+_START_SECONDS = 6.0
+_ANALYSES_SECONDS = 0.2  # of one result, until past runs tell
 _TRUSTED_SECONDS = 20.0  # of planned work, before past runs correct the estimate
 
 
@@ -53,16 +54,19 @@ def preview(job: Job, snapshot: Snapshot, workers: int) -> Preview:
     """Later rounds can be planned only once the first is complete."""
     first, *later = (plan_round(stages, job, snapshot) for stages in rounds(job))
     listed = [first] if first.pending else [first, *later]
-    pace = seconds_per_cost(snapshot) if first.pending else 1.0
+    pace, later_seconds = _rates(snapshot) if first.pending else (1.0, 0.0)
     results = [(piece.label, True, 0.0) for piece in first.stored]
-    results += [(piece.label, False, piece.cost * pace) for it in listed for piece in it.pending]
+    pending = [piece for it in listed for piece in it.pending]
+    results += [(piece.label, False, piece.cost * pace + later_seconds) for piece in pending]
     total = sum(seconds for _, _, seconds in results)
-    seconds = _START_SECONDS + total / workers if any(it.pending for it in listed) else 0.0
+    seconds = _START_SECONDS + total / workers if pending else 0.0
     return Preview(sorted(results), [s for it in listed for s in it.missing], workers, seconds)
 
 
-def seconds_per_cost(snapshot: Snapshot) -> float:
-    """How long this catalog's runs took, analyses included, for each second of their first plan."""
+def _rates(snapshot: Snapshot) -> tuple[float, float]:
+    """Seconds, analyses included, for each second of a first plan and for each of its results."""
     facts = [entry.facts for entry in snapshot.current("run") if entry.facts.get("planned")]
     planned = sum(it["planned"] for it in facts)
-    return sum(it["busy"] for it in facts) / planned if planned > _TRUSTED_SECONDS else 1.0
+    if planned <= _TRUSTED_SECONDS:
+        return 1.0, _ANALYSES_SECONDS
+    return sum(it["busy"] for it in facts) / planned, 0.0
