@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import groupby, islice
+from itertools import islice
 from types import NoneType
 from typing import TYPE_CHECKING, TextIO
 
@@ -23,9 +23,9 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], out: Text
     # Python before 3.13 quotes a carriage return only if it is part of the line ending.
     writer = csv.writer(_UnixLines(out), lineterminator="\r\n")
     writer.writerow(map(_csv_cell, header))
-    for _, alike in groupby(rows, len):
-        while batch := list(islice(alike, _BATCH)):
-            writer.writerows(zip(*map(_csv_column, zip(*batch, strict=True)), strict=True))
+    remaining = iter(rows)
+    while batch := list(islice(remaining, _BATCH)):
+        writer.writerows(zip(*map(_csv_column, zip(*batch, strict=True)), strict=True))
 
 
 def rows_of(frame: "pd.DataFrame") -> Iterable[Sequence[object]]:

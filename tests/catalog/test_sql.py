@@ -102,11 +102,14 @@ def test_threads_that_share_a_file_each_read_where_they_sought(catalog, folder):
 def test_csv_keeps_text_from_becoming_formulas():
     texts = ["=1+1", "+A1", "-A1", "@SUM(1)", " =1", "\t=1"]
     plain = ["a\r=1", 'a,"b"\n', "-12", -0.1 - 0.2, None, float("nan"), True, [1.0, 2.0]]
-    write_csv(["=x"], [texts, plain], out := io.StringIO())
+    quoted = [f"'{text}" for text in texts]
+    same = ["a\r=1", 'a,"b"\n', "-12", "-0.30000000000000004", "", "", "true", "[1.0, 2.0]"]
+    # The second row gives some columns values of several types.
+    write_csv(texts + texts + ["x", "y"], [texts + plain, plain + texts], out := io.StringIO())
     assert list(csv.reader(io.StringIO(out.getvalue(), newline=""))) == [
-        ["'=x"],
-        [f"'{text}" for text in texts],
-        ["a\r=1", 'a,"b"\n', "-12", "-0.30000000000000004", "", "", "true", "[1.0, 2.0]"],
+        [*quoted, *quoted, "x", "y"],
+        quoted + same,
+        same + quoted,
     ]
 
 
