@@ -22,7 +22,7 @@ SPELT = {
 TERM = r"\b(?:\d|TWO|FOUR|SIX)[ -](?:YEAR|YR)S?\b|\bTERM (?:END|EXPIR).*"
 # Without X, which more often marks an empty cell.
 _ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
-_NUMBER = r"(?<![\d.,])(\d{1,9})(?:[.,]0*|ST|ND|RD|TH)?(?![A-Z\d.,])"
+_NUMBER = r"(?<![\d.,])(\d{1,9})(?:[.,]0*|ST|ND|RD|TH|(?<=[23])D)?(?![A-Z\d.,])"
 
 
 class Label(NamedTuple):
@@ -48,7 +48,8 @@ def _number(text: str) -> int | None:
         text = f"{float(text):g}"
     if re.search(r"\d", text):
         # Of several numbers, only one beside the word is surely the district's.
-        beside = re.search(rf"\b(?:DIST\w*?|CD)\W*(?:NO )?{_NUMBER}", text)
+        beside = re.search(r"\b(\d+)(?:ST|ND|RD|TH) ?(?:CONG\w* +)?DIST", text)
+        beside = beside or re.search(rf"\b(?:DIST\w*?|CD)\W*(?:NO )?{_NUMBER}", text)
         alone = len({digits.lstrip("0") for digits in re.findall(r"(?<![.,\d])\d+", text)}) == 1
         found = beside or (re.search(_NUMBER, text) if alone and text[0] != "-" else None)
         return int(found[1]) if found else None

@@ -21,6 +21,7 @@ from svdist.sources.district_labels import district_label
         ),
         *("Third", "District III", "3 (Vote for 1)", "District 3, Seat 1", "3rd District"),
         *("3rd, 118th Congress", "3 - 2 Year Term", "U.S. House 3"),
+        *("3d", "3rd District (1)", "3RDDISTRICT"),
     ],
 )
 def test_spellings_of_one_district(text):

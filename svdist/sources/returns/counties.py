@@ -24,25 +24,23 @@ _BARE, _COUNTY, _CITY = "", "COUNTY", "CITY"
 def _key(name: str, state: str) -> str:
     """The same for `St. Mary's County` and `SAINT MARYS`, or for `De Kalb` and `DeKalb`."""
     stem, form = _parts(name)
-    # Virginia's other cities are written with and without the word.
-    optional = state == "VA" and stem not in _STEMS
+    # Carson City and Virginia's other cities are written with and without the word.
+    optional = state in ("NV", "VA") and stem not in _STEMS
     stem = stem.removesuffix(" CITY") if optional else stem + form * (form == _CITY)
     return stem.replace(" ", "")
 
 
-def namesake_key(name: str) -> str:
-    """The same for a county and its independent city; empty for the rest."""
-    stem, _ = _parts(name)
-    return stem * (stem in _STEMS)
+def has_namesake(name: str) -> bool:
+    """Whether a county and an independent city share this name."""
+    return _parts(name)[0] in _STEMS
 
 
 def by_census_code(name: str, code: str, state: str) -> str:
     """A bare name with the `City` that its county code implies."""
     stem, form = _parts(name)
     digits = re.fullmatch(r"(?:\d\d\D?)?(\d{3})(?:[.,]0+)?", code)
-    if form == _BARE and stem in _SHARED.get(state, ()) and digits:
-        return f"{name} {_CITY if int(digits[1]) >= _FIRST_CITY else _COUNTY}"
-    return name
+    city = digits and int(digits[1]) >= _FIRST_CITY
+    return f"{name} {_CITY}" if city and form == _BARE and stem in _SHARED.get(state, ()) else name
 
 
 def with_cities(names: Collection[str], stems: Collection[str] = _STEMS) -> dict[str, str]:

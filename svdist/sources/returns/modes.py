@@ -60,7 +60,8 @@ def _rename_false_totals(tally: Tally, cell: Array, sources: Sequence[Source]) -
         return
     on_day = each(mode, lambda text: _is_election_day(text) or text in _UNSTATED)
     office = tally.by("source", "county", "office", "special")
-    rows = whole & (total(office, on_day) == 0) & (total(cell, ~whole) > 0)
+    beside, has_day = whole & (total(cell, ~whole) > 0), total(office, on_day) > 0
+    rows = beside & ~has_day
     if not rows.any():
         return
     own, parts = total(cell, votes * whole), total(cell, votes * ~whole)
@@ -68,7 +69,7 @@ def _rename_false_totals(tally: Tally, cell: Array, sources: Sequence[Source]) -
     seen = rows & (total(tally.by("source", "race", "precinct"), votes * whole) > 0)
     seen &= total(cell, np.isnan(tally["votes"])) == 0
     county = tally.by("source", "county")
-    is_all, is_day = _includes_modes(tally, whole, seen, own, parts)
+    is_all, is_day = _includes_modes(tally, whole, seen, own, parts, beside & has_day)
     answers = [source.answers.total_means for source in sources]
     is_day |= ~is_all & np.array([said == "election-day" for said in answers])[tally["source"]]
     doubt = seen & ~is_all & ~is_day & np.array([not said for said in answers])[tally["source"]]
@@ -94,7 +95,7 @@ def _rename_false_totals(tally: Tally, cell: Array, sources: Sequence[Source]) -
 
 
 def _includes_modes(
-    tally: Tally, whole: Array, seen: Array, own: Array, parts: Array
+    tally: Tally, whole: Array, seen: Array, own: Array, parts: Array, beside_day: Array
 ) -> tuple[Array, Array]:
     """Where the counts show that `TOTAL` includes the other modes, and where that it does not.
 
@@ -109,22 +110,26 @@ def _includes_modes(
     size, chance = np.maximum(own + parts, 0)[seen].astype(np.int64), np.zeros(len(seen))
     chance[seen] = bdtrc(size // 2, size, share[seen].clip(0, 1))
 
-    def never_short(area: Array) -> Array:
+    def never_short(area: Array, fewest: int) -> Array:
         expected = total(area, chance)
-        never: Array = (expected >= 5) & (total(area, short) <= 0.1 * expected)
+        never: Array = (expected >= fewest) & (total(area, short) <= 0.1 * expected)
         return never
 
     cases, shorts = total(county, telling), total(county, short)
     alone, added = _by_turnout(tally, whole)
-    sums = 2 * total(county, telling & equal(own, parts)) > cases
-    often = (shorts > 0) & (shorts >= np.maximum(0.3 * total(county, chance), 0.02 * cases))
+    # Election day may go by any name, and late ballots may be in the total or in the modes alone.
+    sums = 2 * total(county, telling & (np.abs(own - parts) <= 0.03 * own)) > cases
+    # A slip or two among many true totals shows nothing.
+    slips = np.minimum(0.2 * cases, 2 + 0.02 * cases)
+    often = shorts >= np.maximum(0.3 * total(county, chance), slips)
     is_day = (cases > 0) & ~sums & (added | often)
-    is_all = (cases > 0) & ~is_day & (sums | alone | never_short(county))
+    is_all = (cases > 0) & ~is_day & (sums | alone | never_short(county, 5))
+    is_all |= ~is_day & (total(county, beside_day) > 0)
     # A county that does not tell goes with the rest of its file, if they agree.
     first = firsts(county)
     days, alls = (np.bincount(file[first], rows[first])[file] for rows in (is_day, is_all))
     is_day |= ~is_all & (days >= 3) & (days > 10 * alls)
-    is_all |= ~is_day & (alls >= 10 * days) & ((alls >= 3) | never_short(file))
+    is_all |= ~is_day & (alls >= 10 * days) & ((alls >= 3) | never_short(file, 2))
     return is_all, is_day
 
 
@@ -162,7 +167,11 @@ def has_mode(tally: Tally) -> Array:
 
 
 def _is_election_day(mode: str) -> bool:
-    return bool(re.search(r"ELECTION ?DAY|^POLL|^MACHINE|^ED$", mode))
+    return bool(
+        re.search(
+            r"ELEC(?:TION)? ?(?:DAY|NIGHT)|^POLL|^MACHINE|^ED$|^ELECTION$|^NOT ABSENTEE$", mode
+        )
+    )
 
 
 def _is_total(mode: str) -> bool:

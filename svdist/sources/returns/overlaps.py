@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from svdist.sources.returns.areas import compare_areas, compare_counties
 from svdist.sources.returns.coded import Array, groups, largest, total
 from svdist.sources.returns.counting import Tally
-from svdist.sources.returns.likeness import compare_areas
 from svdist.sources.returns.modes import has_mode
 from svdist.sources.returns.sources import Source
 
@@ -15,16 +15,16 @@ from svdist.sources.returns.sources import Source
 def drop_overlaps(tally: Tally, sources: Sequence[Source]) -> None:
     """The numbers of `sources` rise with their recency."""
     names = [source.name for source in sources]
-    winner, added = compare_areas(tally, sources)
-    added = added[winner == tally["source"]]
-    _set_aside(tally, winner, names)
-    _drop_same_precincts(tally, names, added)
+    _set_aside(tally, compare_areas(tally, sources), names)
+    adding = np.array([source.answers.overlap == "add" for source in sources])
+    _drop_same_precincts(tally, names, adding[tally["source"]])
+    _set_aside(tally, compare_counties(tally), names)
 
 
 def _drop_same_precincts(tally: Tally, names: Sequence[str], added: Array) -> None:
     """Files may divide a precinct by mode, by party line or by candidate; the rest overlaps."""
     source, stated = tally["source"], has_mode(tally)
-    cell = groups(tally.by("office", "special", "precinct", "person"), (source + 1) * added)
+    cell = tally.by("office", "special", "precinct", "person")
     if (largest(cell, source) == source).all() and not _moved(tally).any():
         return
     mode = (tally.lines["mode"].cat.codes.to_numpy() + 1) * stated
@@ -34,7 +34,7 @@ def _drop_same_precincts(tally: Tally, names: Sequence[str], added: Array) -> No
     party = np.where(tally["label"] < 2, tally["label"], 2)
     labelled = total(line, tally["by_party"] | (tally["label"] == 3)) == 0
     line = groups(line, party * labelled)
-    winner = largest(line, source)
+    winner = np.maximum(source, largest(line, source * ~added))
     # When a later file has a precinct's leading candidates, it also speaks for the minor ones.
     place, votes = tally.by("source", "race", "precinct"), tally.votes
     replaced = total(place, votes * (winner > source)) > 0.6 * total(place, votes)

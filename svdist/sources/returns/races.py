@@ -20,17 +20,17 @@ _SEATS = {
 RUNOFF, PRIMARY = "runoff", "primary"
 # Their December rounds are often labelled as general elections.
 DECEMBER_RUNOFFS = ("GA", "LA")
-_SPECIAL = r"SPECIAL|UNEXPIRED|VACANCY|(?:PARTIAL|SHORT) TERM|REMAINDER"
+_SPECIAL = r"SPECIAL|UNEXPIRED|VACANCY|PARTIAL|SHORT TERM|REMAINDER"
 _STATES = "|".join(sorted(STATE_NAMES.values(), key=len, reverse=True)).upper()
 _ASIDES = re.compile(
-    rf"\bVOTE FOR .*|\b\d+(?:ST|ND|RD|TH) CONGRESS\b(?= .*\d)|\b1\d\d(?:ST|ND|RD|TH)\b"
+    rf"\bVOTE (?:FOR .*|1\b)|\b\d+(?:ST|ND|RD|TH) CONGRESS\b(?= .*\d)|\b1\d\d(?:ST|ND|RD|TH)\b"
     rf"|{TERM}|\bROUND \d+|\b\d{{4}}\b|\bCLASS \w+"
     rf"|\b(?:STATE OF )?(?:{_STATES})\b"
 )
 _FILLER = re.compile(
     rf"\b(?:{_SPECIAL}|OF|THE|FOR|AND|IN|TO|FROM|DISTRICT|DIST|CD|D|NO|AT|LARGE|FULL|TERM|FILL|"
     rf"ELECTION|GENERAL$|RUNOFF|PRIMARY|RECOUNT|PENDING|US|USA|AMERICA|FEDERAL|"
-    r"PARTIAL|STATEWIDE|"
+    r"STATEWIDE|RCV|"
     rf"{'|'.join(SPELT)}|\w?\w?\d+\w?\w?)\b"
 )
 _TITLES = {
@@ -77,7 +77,8 @@ def office_of(title: str) -> Office:
 
 def district_of(text: str) -> int:
     """The House district that a label names, or 0."""
-    number = district_label(text).number or 0
+    # Some files mark a special election in the district.
+    number = district_label(re.sub(rf"(?<=\d)\W*(?:{_SPECIAL}).*", "", text.upper())).number or 0
     # The Census writes the state's code before the district.
     number = number % 100 if number >= 1000 else number
     return 1 if number == DELEGATE else number

@@ -1,6 +1,7 @@
 """What is kept of each file, so that an election can be counted again without it."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -8,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 
 from svdist.catalog import Entry, Key, Record, Snapshot
-from svdist.sources.returns.coded import firsts, groups
 from svdist.sources.returns.options import Answers
 
 SLOT = "return_file"
@@ -75,24 +75,22 @@ class Source:
         """Whether this is a new version of `earlier`, and not a namesake from another folder."""
         if self.name != earlier.name:
             return False
-        ours, theirs = self._outline(), earlier._outline()
-        offices, counties, places, counts = (a & b for a, b in zip(ours, theirs, strict=True))
-        if not offices:
-            return False
-        same_votes = 2 * len(counts) > min(len(ours[3]), len(theirs[3]))
-        named = any(county for _, county in counties)
-        return (
-            named or bool(places) or same_votes or (bool(counties) and self.place == earlier.place)
-        )
+        files = self.lines(), earlier.lines()
+        if self.place == earlier.place and _in_both(files, "office", "district", "county")[0]:
+            return True
+        large = [lines[lines["votes"] >= 20] for lines in files]
+        equal, counts = _in_both(large, "office", "precinct", "candidate", "votes")
+        # A correction may change one party's every count; another mode or district shares none.
+        return 3 * equal > counts and (equal > 5 or _in_both(files, "county")[0] > 0)
 
-    def _outline(self) -> list[set[tuple[object, ...]]]:
-        lines = self.lines()
-        outline = []
-        for columns in (["office"], ["office", "county"], ["office", "county", "town", "precinct"]):
-            rows = lines[columns].iloc[firsts(groups(*(lines[name] for name in columns)))]
-            outline.append({tuple(text.upper() for text in row) for row in rows.values.tolist()})
-        sample = lines.loc[lines["votes"] >= 20, ["precinct", "candidate", "votes"]].head(5000)
-        return [*outline, set(map(tuple, sample.values.tolist()))]
+
+def _in_both(files: Sequence[pd.DataFrame], *columns: str) -> tuple[int, int]:
+    """How many distinct rows two files share, and how many the smaller has."""
+    ours, theirs = (
+        pd.util.hash_pandas_object(lines[list(columns)], index=False).drop_duplicates()
+        for lines in files
+    )
+    return int(ours.isin(theirs).sum()), min(len(ours), len(theirs))
 
 
 def pack(lines: pd.DataFrame) -> bytes:

@@ -87,13 +87,13 @@ def refuse_repeated_race(tally: Tally, sources: Sequence[Source]) -> None:
     pair = (np.bincount(key)[key] == 2) & (tally["level"] == PRECINCT)
     if not pair.any():
         return
-    votes, race = tally.votes, tally.by("source", "race")
+    # A state's file may mark the special election in all its counties but one.
+    votes, area = tally.votes, tally.by("source", "race", "county")
     twice = total(key, votes)
     # Two modes that no column names differ far more.
-    pair &= tally.lines["office"].isin(_CONGRESS).to_numpy() & (largest(key, votes) < 0.55 * twice)
-    first = np.zeros(len(key), dtype=bool)
-    first[firsts(tally.by("source", "race", "precinct"))] = True
-    pair &= (total(race, votes * pair) > 0.8 * total(race, votes)) & (total(race, first) >= 3)
+    pair &= tally.lines["office"].isin(_CONGRESS).to_numpy() & (largest(key, votes) < 0.53 * twice)
+    precincts = np.bincount(area[firsts(groups(area, tally.lines["precinct"]))])[area]
+    pair &= (total(area, votes * pair) > 0.8 * total(area, votes)) & (precincts >= 3)
     if pair.any():
         one, other = (row for _, row in tally.lines[key == key[np.argmax(pair * votes)]].iterrows())
         raise InputError(
@@ -119,7 +119,11 @@ def refuse_two_races(tally: Tally, sources: Sequence[Source]) -> None:
         on_ballot = by_precinct.nunique().median()
         own = lines[rows].groupby("precinct", observed=True)["votes"].sum()
         others = lines[(lines["source"] == line["source"]) & (lines["office"] != line["office"])]
-        turnout = others.groupby(["precinct", "office", "special"], observed=True)["votes"].sum()
+        ballots = others[(others["votes"] > 0) & ~others["write_in"]].groupby(
+            ["precinct", "office", "special"], observed=True
+        )
+        # Half the voters may pass over a candidate who is unopposed.
+        turnout = ballots["votes"].sum()[ballots["person"].nunique() > 1]
         ratio = (own / turnout.groupby("precinct", observed=True).max()).dropna()
         source = sources[line["source"]]
         if len(ratio):

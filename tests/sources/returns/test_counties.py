@@ -32,6 +32,14 @@ def test_the_census_code_tells(desk):
     assert desk.rows("county", "dem_votes") == [("BALTIMORE CITY", 90), ("BALTIMORE", 60)]
 
 
+def test_the_census_code_leaves_a_county_its_bare_name(desk):
+    lots = {"24510": desk.race("Baltimore City", dem=90), "24005": desk.race("Baltimore")}
+    rows = [f"{row},{code}" for code, lot in lots.items() for row in lot.split("\n")]
+    desk.ingest(*rows, header=f"{desk.HEADER},county_fips", state="MD")
+    desk.ingest(desk.race("Baltimore", dem=61), name="county.csv", state="MD")
+    assert desk.rows("county", "dem_votes") == [("BALTIMORE CITY", 90), ("BALTIMORE", 61)]
+
+
 def test_a_bare_name_that_may_be_either_is_refused(desk):
     desk.ingest(desk.race("Baltimore City"), desk.race("Baltimore County"), state="MD")
     with pytest.raises(InputError, match=r"one.csv .* Write Baltimore County or Baltimore City"):
@@ -42,6 +50,7 @@ def test_a_bare_name_that_may_be_either_is_refused(desk):
     ("state", "first", "second"),
     [
         ("MN", "St. Louis", "St. Louis County"),
+        ("NV", "Carson City", "Carson"),
         ("VA", "Alexandria", "Alexandria City"),
         ("VA", "James City County", "James City"),
         ("MD", "St. Mary's", "Saint Marys County"),

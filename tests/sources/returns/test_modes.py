@@ -73,3 +73,29 @@ def test_an_answer_can_be_changed_and_must_be_a_known_one(desk):
     assert desk.totals() == (130, 90, 0)
     with pytest.raises(InputError, match="all, election-day"):
         desk.ingest(*silent("A"), header=MODES, total_means="day")
+
+
+def test_counties_that_report_election_day_show_what_the_file_s_total_means(desk):
+    rows = [
+        row
+        for county in "BCD"
+        for row in (*silent(county), *precinct(f"{county},1", (70, 70), (), mode="Election Day"))
+    ]
+    desk.ingest(*silent("A"), *rows, header=MODES)
+    assert desk.totals() == (400, 320, 0)
+
+
+def test_a_total_without_the_late_ballots_is_not_election_day(desk):
+    rows = [
+        *precinct("A,1", (100, 80), (30, 10)),
+        *precinct("A,1", (70, 70), (), mode="In Person"),
+        *precinct("A,1", (1, 2), (), mode="Provisional"),
+    ]
+    desk.ingest(*rows, header=MODES)
+    assert desk.totals() == (101, 82, 0)
+
+
+def test_one_slip_does_not_make_a_county_s_totals_election_day(desk):
+    rows = [row for n in range(2, 12) for row in precinct(f"A,{n}", (100, 80), (30, 10))]
+    with pytest.raises(InputError, match="--total-means"):
+        desk.ingest(*telling("A"), *rows, header=MODES)

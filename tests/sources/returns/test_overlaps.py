@@ -83,3 +83,108 @@ def test_what_the_counts_cannot_settle_the_user_does(desk, label, answer):
     assert counted(desk, old, new, overlap=answer) == expected
     desk.ingest(desk.race("Brown"), name="third.csv")
     assert sum(desk.totals()) == expected + 100
+
+
+def mode_file(desk, mode, scale, numbers=range(8)):
+    """A mode's share of the vote differs from precinct to precinct."""
+    draw = random.Random(mode)
+    return [
+        f"{row.rpartition(',')[0]},{round(scale * draw.uniform(0.85, 1.15) * votes([row]))}"
+        for row in county(desk, numbers=numbers)
+    ]
+
+
+@pytest.mark.parametrize("scale", [0.2, 0.8, 1, 1.3, 4])
+@pytest.mark.parametrize("precincts", [1, 8])
+def test_modes_in_files_without_a_mode_column_are_not_versions(desk, scale, precincts):
+    day, mail = (mode_file(desk, *mode, range(precincts)) for mode in (("d", 1), ("m", scale)))
+    with pytest.raises(InputError, match=r"absentee and election day.*--overlap add"):
+        counted(desk, day, mail)
+    assert counted(desk, day, mail, overlap="add") == votes(day, mail)
+
+
+def test_three_modes_are_added_and_a_corrected_one_replaces_only_its_own(desk):
+    files = {mode: mode_file(desk, mode, 0.5) for mode in ("day", "early", "mail")}
+    for mode, rows in files.items():
+        desk.ingest(*rows, name=f"{mode}.csv", overlap="add")
+    assert sum(desk.totals()) == votes(*files.values())
+    files["day"][0] += "0"
+    desk.ingest(*files["day"], name="day-corrected.csv", overlap="add")
+    assert sum(desk.totals()) == votes(*files.values())
+
+
+@pytest.mark.parametrize("cut", ["mode", "district"])
+def test_namesakes_from_other_folders_are_not_versions(desk, cut):
+    first, second = (
+        [f"{row},{mode}" for row in mode_file(desk, mode, 1)] for mode in ("Polls", "Mail")
+    )
+    if cut == "district":
+        second = [row.replace("House,1", "House,2").replace("Mail", "Polls") for row in second]
+        second = [row.replace("One", "Three").replace("Two", "Four") for row in second]
+    for folder, rows in (("a", first), ("b", second)):
+        desk.ingest(*rows, name=f"{folder}/results.csv", header=f"{desk.HEADER},mode")
+    assert sum(desk.totals()) == sum(int(row.split(",")[-2]) for row in first + second)
+
+
+def test_late_ballots_make_a_version(desk):
+    certified = county(desk, scale=1.06)
+    assert counted(desk, county(desk), certified) == votes(certified)
+
+
+@pytest.mark.parametrize("scale", [0.3, 2])
+def test_a_state_file_that_mends_its_largest_county(desk, scale):
+    rest = [row for name in "BCD" for row in county(desk, name, numbers=range(6), seed=name)]
+    new = county(desk, scale=scale) + rest
+    assert counted(desk, county(desk) + rest, new) == votes(new)
+
+
+@pytest.mark.parametrize("state_first", [True, False])
+def test_kansas_city_apart_and_under_jackson_county(desk, state_first):
+    rest = [row for name in ("Jackson", "Cass", "Clay") for row in county(desk, name, seed=name)]
+    state, city = rest + county(desk, "Jackson", "KC {}"), county(desk, "Kansas City")
+    assert counted(desk, *[state, city][:: 1 if state_first else -1]) == votes(state)
+
+
+def test_towns_of_like_size_add_up(desk):
+    def town(name, counts):
+        places = (
+            desk.race("Adams", f"{name} {n}", *pair) for n, pair in zip("NS", counts, strict=True)
+        )
+        return [f"{row},{name}" for rows in places for row in rows.split("\n")]
+
+    for name, counts in (("Ash", [(500, 300), (200, 600)]), ("Elm", [(320, 480), (420, 450)])):
+        desk.ingest(*town(name, counts), name=f"{name}.csv", header=f"{desk.HEADER},town")
+    assert desk.totals() == (1440, 1830, 0)
+
+
+def test_one_file_without_counties_does_not_set_the_others_against_each_other(desk):
+    files = [county(desk, name, seed=name) for name in "AB"] + [county(desk, "", "Q{}", range(3))]
+    for number, rows in enumerate(files):
+        desk.ingest(*rows, name=f"{number}.csv")
+    assert sum(desk.totals()) == votes(*files)
+
+
+def test_an_unopposed_candidate_s_counts_recur_by_chance(desk):
+    def unopposed(label, counts):
+        return [f",{label}{n},U.S. House,1,REP,Rep Two,{count}" for n, count in enumerate(counts)]
+
+    small, large = unopposed("Ash ", [150, 220, 260]), unopposed("Elm ", range(100, 300))
+    assert counted(desk, small, large) == votes(small, large)
+
+
+def test_two_publishers_names_for_the_same_modes(desk):
+    for name, modes in (("old", ("Election Day", "Absentee")), ("new", ("Polls", "Mail"))):
+        parts = zip(modes, (county(desk), county(desk, scale=0.4)), strict=True)
+        rows = [f"{row},{mode}" for mode, part in parts for row in part]
+        desk.ingest(*rows, name=f"{name}.csv", header=f"{desk.HEADER},mode")
+    assert sum(desk.totals()) == votes(county(desk), county(desk, scale=0.4))
+
+
+@pytest.mark.parametrize("write_ins", [0, 1])
+def test_an_unopposed_candidate_s_modes_are_not_versions(desk, write_ins):
+    day, mail = (
+        [row for n in range(5) for row in desk.race("A", n, size + 40 * n, few).split("\n")]
+        for size, few in ((300, 1), (500, write_ins))
+    )
+    with pytest.raises(InputError, match="--overlap add"):
+        counted(desk, day, mail)

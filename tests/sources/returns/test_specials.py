@@ -92,3 +92,23 @@ def test_a_general_election_in_spring_is_not_november_s(desk):
         name = f"{date}__wi__general__ward.csv"
         desk.ingest(*ballot(field), name=name, state=None, cycle=None)
     assert senate(desk) == [[120, 180], [135, 159]]
+
+
+def test_one_county_that_does_not_mark_the_same_candidates_special(desk):
+    again = {who: votes - 1 for who, votes in REGULAR.items()}
+    marked = [row for c in "BC" for row in ballot(REGULAR, c) + ballot(again, c, "Senate Special,")]
+    with pytest.raises(InputError, match="two senate counts in A: 1"):
+        desk.ingest(*marked, *ballot(REGULAR), *ballot(again))
+
+
+@pytest.mark.parametrize("votes", [0, 90])
+def test_an_open_field_beside_an_unopposed_candidate(desk, votes):
+    house = ballot({"REP,Any Body": votes}, office="U.S. House,4")
+    desk.ingest(*ballot(REGULAR | SPECIAL), *house, state="LA")
+    assert desk.rows("office", "excluded")[-1] == ("senate", "several of one party")
+
+
+@pytest.mark.parametrize("race", ["U.S. House Partial,3", "U.S. House,3 - Partial Term 1/3/2019"])
+def test_a_partial_term_is_special(desk, race):
+    desk.ingest(*ballot(REGULAR, office=race, precincts="1"))
+    assert desk.rows("district", "special") == [(3, True)]
