@@ -78,6 +78,14 @@ def _without_house(returns: pd.DataFrame) -> list[str]:
     votes = rest[_VOTES].sum(axis=1).groupby(rest["precinct"]).max()
     if votes.sum() <= 0.002 * returns.loc[house, _VOTES].to_numpy().sum():
         return []
+    alone = returns[house & ~returns["pooled"] & ~places.isin(places[~house])]
+    alone = alone[alone["county"].isin(rest["county"]) | bool(rest["county"].isna().any())]
+    if alone[_VOTES].to_numpy().sum() > 0.8 * votes.sum():
+        return [
+            f"The House and the other offices name {len(votes):,} precincts differently, such as "
+            f"{alone['precinct'].iloc[0]} and {votes.index[0]}. Totals are whole, but the other "
+            "offices' rows there have no district and no House race to go with."
+        ]
     return [
         f"Precincts that have other offices but no House row: {(votes > 0).sum():,}, with "
         f"{votes.sum():,.0f} votes, such as {votes.idxmax()}. House totals and shares lack them."

@@ -35,9 +35,11 @@ def drop_area_totals(tally: Tally, *apart: str) -> None:
                 finest = -largest(area, -rank) == rank
                 row = groups(area, rank, lines["precinct"])
                 own = total(row, votes)
-                # What the finer lines give to the candidates that this row lists.
+                # What the finer lines give to the candidates whose counts this row states.
                 theirs = total(groups(area, who), votes * finest)
-                parts = total(row, theirs * _once(groups(row, who)))
+                cell = groups(row, who)
+                stated = total(cell, ~np.isnan(tally["votes"])) > 0
+                parts = total(row, theirs * (_once(cell) & stated))
                 new_mode = has_mode(tally) & (total(groups(area, lines["mode"]), finest) == 0)
                 pool = (own < 0.8 * parts) | (parts == 0) | (new_mode & ~equal(own, parts))
                 rows &= ~finest & ~((level == UNNAMED) & pool & (own > 0))

@@ -34,6 +34,8 @@ EXTRAS = {
     ),
     "pool named Total": (pair("Adams,Absentee Total", 8, 10), (8, 10, 0)),
     "small Countywide is a pool": (pair("Adams,Countywide", 9, 3), (9, 3, 0)),
+    "total with a masked count": (pair("Adams,", "*", 90), (0, 0, 0)),
+    "pool with a masked count": (pair("Adams,", "*", 9), (0, 9, 0)),
     "large Countywide is a total": (pair("Adams,Countywide", 90, 90), (0, 0, 0)),
     "unlabelled modes and their total": (
         [*pair("B,1", 50, 9), *pair("B,1", 10, 0), *pair("B,1", 60, 9)],
@@ -281,3 +283,10 @@ def test_precincts_without_their_house_race_are_reported(desk):
     governor = [*pair("A,1", 60, 40, "Governor,"), *pair("B,1", 7, 8, "Governor,")]
     done = desk.ingest(*pair("A,1", 60, 40), *governor)
     assert any("no House row: 1, with 15 votes, such as B: 1" in note for note in done.notes)
+
+
+def test_offices_whose_files_spell_precincts_differently(desk):
+    desk.ingest(*pair("A,001", 60, 40), name="house.csv")
+    done = desk.ingest(*pair("A,Precinct 1", 61, 41, "President,"), name="president.csv")
+    assert desk.totals() == (121, 81, 0)
+    assert [note for note in done.notes if "House" in note and "differently" in note] == done.notes
