@@ -120,12 +120,9 @@ def _by_precinct(tally: Tally, races: dict[int, Race]) -> pd.DataFrame:
     lines, votes = tally.lines, tally.votes
     row = tally.by("race", "precinct")
     first = firsts(row)
-    returns = (
-        lines[["race", "office", "special", "county", "precinct"]]
-        .iloc[first]
-        .reset_index(drop=True)
-    )
-    returns = returns.astype({"office": str, "county": str, "precinct": str})
+    returns = lines[["race", "special"]].iloc[first].reset_index(drop=True)
+    for name in ("office", "county", "precinct"):
+        returns[name] = lines[name].cat.categories.take(lines[name].cat.codes.to_numpy()[first])
     returns["county"] = returns["county"].replace("", None)
 
     def anywhere(rows: Array) -> Array:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import dask.base
+import dask.threaded
 import pandas as pd
 from dask.delayed import delayed
 
@@ -113,7 +114,10 @@ def _parsed(
 def _scheduler(address: str | None) -> Iterator[Callable[..., Any]]:
     if not address:
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
-        yield lambda *tasks: dask.base.compute(*tasks, scheduler="threads", num_workers=threads)
+        # Given the name "threads", Dask imports `distributed` to look for a client.
+        yield lambda *tasks: dask.base.compute(
+            *tasks, scheduler=dask.threaded.get, num_workers=threads
+        )
         return
     from distributed import Client
     from distributed.comm.addressing import get_address_host_port
