@@ -67,10 +67,6 @@ def ingest_returns(
     other_column: Annotated[
         list[str] | None, _option("--other-column", "NAME", "Anyone else's votes. Repeatable.")
     ] = None,
-    total_means: Annotated[
-        str | None,
-        _option("--total-means", "WHAT", "all or election-day, where a mode TOTAL may be either."),
-    ] = None,
     special: Annotated[
         list[str] | None,
         _option("--special", "NAME", "A candidate in an unmarked special election. Repeatable."),
@@ -119,7 +115,6 @@ def ingest_returns(
             cycle=cycle,
             office=office,
             columns=Columns(precinct_column, county_column, district_column, *votes),
-            total_means=total_means,
             special=special or (),
             overlap=overlap,
             forget=forget or (),

@@ -90,7 +90,7 @@ def _tally(sources: Sequence[Source], located: pd.Series | None) -> Tally:
     counting.drop_repeats(tally)
     specials.refuse_repeated_race(tally, sources)
     modes.mark_voting_centres(tally)
-    modes.drop_mode_totals(tally, sources)
+    modes.drop_mode_totals(tally)
     counting.drop_candidate_totals(tally)
     totals.drop_area_totals(tally, "source")
     totals.drop_unmarked_totals(tally)

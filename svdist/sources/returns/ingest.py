@@ -31,7 +31,6 @@ def ingest_returns(
     cycle: int | None = None,
     office: str | None = None,
     columns: Columns | None = None,
-    total_means: str | None = None,
     special: Iterable[str] = (),
     overlap: str | None = None,
     forget: Iterable[str] = (),
@@ -50,9 +49,9 @@ def ingest_returns(
     forgotten = set(_listed(forget))
     if not (paths or scores or district_paths or precincts or forgotten):
         raise InputError("Name a file of returns, or give --scores for returns already ingested.")
-    answers = Answers(total_means, _listed(special), overlap)
+    answers = Answers(_listed(special), overlap)
     if answers != Answers() and not paths:
-        raise InputError("--total-means, --special and --overlap go with files. Name them again.")
+        raise InputError("--special and --overlap go with files. Name them again.")
     score_rows = read_scores(Path(scores), score_column) if scores else None
     # With --precincts, the column options describe that file, unless they are a wide table's.
     own = columns if columns.dem or not precincts else Columns()

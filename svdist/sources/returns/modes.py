@@ -1,30 +1,25 @@
 """Voting modes, and the totals that may or may not include them."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from svdist.errors import InputError
 from svdist.sources.returns.coded import Array, each, firsts, largest, total
 from svdist.sources.returns.counting import IN_TOTAL, TOTAL_ROW, Tally, equal
 from svdist.sources.returns.places import PRECINCT
-from svdist.sources.returns.sources import Source
 
 _ALL_MODES = r"(?:GRAND )?TOTALS?(?: VOTES?)?|ALL(?: MODES| VOTES)?|(?:VOTES? )TOTALS?"
 _UNSTATED = ("", "UNSPECIFIED", "NOT SPECIFIED", "NA", "UNKNOWN", "VOTES")
 _ELECTION_DAY = "ELECTION DAY"
-# The share of an office's votes that a doubt must reach to stop an ingest.
-_WORTH_ASKING = 0.001
 
 
-def drop_mode_totals(tally: Tally, sources: Sequence[Source]) -> None:
+def drop_mode_totals(tally: Tally) -> None:
     """Of a total and its voting modes, keep the larger: some modes often go unreported."""
     if tally.lines["mode"].nunique() < 2:
         return
     cell, votes = tally.by("source", "race", "precinct", "person"), tally.votes
-    _rename_false_totals(tally, cell, sources)
+    _rename_false_totals(tally, cell)
     mode = tally.lines["mode"]
     whole, unstated = each(mode, _is_total), each(mode, lambda text: text in _UNSTATED)
     twice = np.zeros(len(cell), dtype=bool)
@@ -52,8 +47,8 @@ def drop_mode_totals(tally: Tally, sources: Sequence[Source]) -> None:
     tally.set_aside(inside[~sums], IN_TOTAL)
 
 
-def _rename_false_totals(tally: Tally, cell: Array, sources: Sequence[Source]) -> None:
-    """In a county that reports no election day, `TOTAL` may be just that."""
+def _rename_false_totals(tally: Tally, cell: Array) -> None:
+    """`TOTAL` is believed, unless a county's counts show that it is election day alone."""
     mode, votes = tally.lines["mode"], tally.votes
     whole = each(mode, _is_total)
     if not whole.any():
@@ -70,20 +65,11 @@ def _rename_false_totals(tally: Tally, cell: Array, sources: Sequence[Source]) -
     seen &= total(cell, np.isnan(tally["votes"])) == 0
     county = tally.by("source", "county")
     is_all, is_day = _includes_modes(tally, whole, seen, own, parts, beside & has_day)
-    answers = [source.answers.total_means for source in sources]
-    is_day |= ~is_all & np.array([said == "election-day" for said in answers])[tally["source"]]
-    doubt = seen & ~is_all & ~is_day & np.array([not said for said in answers])[tally["source"]]
-    in_file = tally.by("source", "office", "special")
-    at_stake = doubt * np.minimum(own, parts)
-    asked = at_stake * (total(in_file, at_stake) > _WORTH_ASKING * total(in_file, votes))
-    if asked.any():
-        at = int(np.argmax(asked))
-        line, other = tally.lines.iloc[at], mode[(cell == cell[at]) & ~whole].iloc[0]
-        raise InputError(
-            f"{sources[line['source']].name}, line {line.name}: {line['precinct']} has "
-            f"{own[at]:,.0f} votes in the mode {line['mode']} and {parts[at]:,.0f} in others, such "
-            f"as {other}, but no election day. Nothing shows whether {line['mode']} includes them. "
-            "Check the canvass, and give --total-means all or --total-means election-day."
+    if (doubt := seen & (parts > 0) & ~is_all & ~is_day).any():
+        tally.notes.append(
+            f"Counties with no election day beside a mode TOTAL: {len(set(county[doubt]))}, as in "
+            f"{tally['precinct'][np.argmax(doubt)]}. TOTAL is taken to include their other modes. "
+            "If it does not, rename it ELECTION DAY."
         )
     if (renamed := whole & is_day & (total(office, rows) > 0)).any():
         named = mode.cat.set_categories(mode.cat.categories.union([_ELECTION_DAY]))

@@ -6,6 +6,7 @@ from svdist.errors import InputError, unknown
 from svdist.geography import postal_code
 
 OFFICES = ("house", "senate", "president", "governor")
+OVERLAPS = ("replace", "add")
 SHAPES = (".shp", ".gpkg", ".geojson", ".json")
 YEARS = range(1788, 2101)
 
@@ -58,8 +59,6 @@ class Scope:
 class Answers:
     """What only the user can settle. Each is kept with the files that it was given for."""
 
-    # Whether a mode `TOTAL` includes the modes beside it, where the counts do not tell.
-    total_means: str | None = None
     # The candidates of a special election that the file does not mark.
     special: tuple[str, ...] = ()
     # What becomes of earlier files' votes in the same county, where the counts do not tell.
@@ -67,9 +66,5 @@ class Answers:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "special", tuple(self.special))
-        for option, given, choices in (
-            ("--total-means", self.total_means, ("all", "election-day")),
-            ("--overlap", self.overlap, ("replace", "add")),
-        ):
-            if given not in (None, *choices):
-                raise unknown(option, given, choices)
+        if self.overlap not in (None, *OVERLAPS):
+            raise unknown("--overlap", self.overlap, OVERLAPS)

@@ -2,8 +2,6 @@
 
 import pytest
 
-from svdist import InputError
-
 MODES = "county,precinct,office,district,party,candidate,votes,mode"
 NAMES = ("DEM,Dem One", "REP,Rep Two", "LIB,Third Man")
 
@@ -57,22 +55,9 @@ def test_another_office_s_turnout_tells(desk, on_day, house):
     assert desk.rows("dem_votes", "rep_votes")[0] == house
 
 
-@pytest.mark.parametrize(("answer", "votes"), [("all", (100, 80)), ("election-day", (130, 90))])
-def test_otherwise_the_user_says_and_the_answer_is_kept(desk, answer, votes):
-    with pytest.raises(InputError, match=r"returns.csv, line 2: A: 1 .*ABSENTEE.*--total-means"):
-        desk.ingest(*silent("A"), header=MODES)
-    desk.ingest(*silent("A"), header=MODES, total_means=answer)
-    desk.ingest(desk.race("B"), name="more.csv")
-    assert desk.rows("dem_votes", "rep_votes") == [votes, (60, 40)]
-    assert not desk.ingest(*silent("A"), header=MODES).changed
-
-
-def test_an_answer_can_be_changed_and_must_be_a_known_one(desk):
-    for answer in ("all", "election-day"):
-        desk.ingest(*silent("A"), header=MODES, total_means=answer)
-    assert desk.totals() == (130, 90, 0)
-    with pytest.raises(InputError, match="all, election-day"):
-        desk.ingest(*silent("A"), header=MODES, total_means="day")
+def test_a_total_that_nothing_contradicts_is_believed(desk):
+    desk.ingest(*silent("A"), header=MODES)
+    assert desk.totals() == (100, 80, 0)
 
 
 def test_counties_that_report_election_day_show_what_the_file_s_total_means(desk):
@@ -97,5 +82,5 @@ def test_a_total_without_the_late_ballots_is_not_election_day(desk):
 
 def test_one_slip_does_not_make_a_county_s_totals_election_day(desk):
     rows = [row for n in range(2, 12) for row in precinct(f"A,{n}", (100, 80), (30, 10))]
-    with pytest.raises(InputError, match="--total-means"):
-        desk.ingest(*telling("A"), *rows, header=MODES)
+    desk.ingest(*telling("A"), *rows, header=MODES)
+    assert desk.totals() == (1100, 880, 2)

@@ -188,3 +188,8 @@ def test_an_unopposed_candidate_s_modes_are_not_versions(desk, write_ins):
     )
     with pytest.raises(InputError, match="--overlap add"):
         counted(desk, day, mail)
+
+
+def test_an_unknown_answer_is_refused(desk):
+    with pytest.raises(InputError, match="replace"):
+        desk.ingest(desk.race("A"), overlap="both")
