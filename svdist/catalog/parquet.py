@@ -7,13 +7,16 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from svdist.catalog.ledger import File
 from svdist.catalog.storage import Storage
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+# Some records in order, each with its number of rows, and all those rows.
+Piece: TypeAlias = "tuple[dict[str, int], pa.Table]"
 
 RECORD = "record_id"
 PARTITIONED = {"returns": ("state", "cycle")}
@@ -47,7 +50,8 @@ def pack_new(table: str, records: dict[str, pa.Table]) -> list[Packed]:
         for name, rows in records.items()
     }
     if table not in PARTITIONED:
-        return [pack(table, next(iter(marked.values())).schema, marked.items())]
+        pieces = [({name: len(rows)}, rows) for name, rows in marked.items()]
+        return [pack(table, pieces[0][1].schema, pieces)]
     packed = []
     for name, rows in marked.items():
         values = {column: rows[column].unique().to_pylist() for column in PARTITIONED[table]}
@@ -55,13 +59,11 @@ def pack_new(table: str, records: dict[str, pa.Table]) -> list[Packed]:
             raise ValueError(f"A record of {table} lies in one partition, not in {values}")
         folder = "".join(f"{column}={found[0]}/" for column, found in values.items())
         rest = rows.drop_columns(list(values))
-        packed.append(pack(table, rest.schema, [(name, rest)], folder))
+        packed.append(pack(table, rest.schema, [({name: len(rest)}, rest)], folder))
     return packed
 
 
-def pack(
-    table: str, schema: pa.Schema, records: Iterable[tuple[str, pa.Table]], folder: str = ""
-) -> Packed:
+def pack(table: str, schema: pa.Schema, pieces: Iterable[Piece], folder: str = "") -> Packed:
     """Row groups end where records do, so that reading one record reads little else."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -72,9 +74,10 @@ def pack(
     group: list[pa.Table] = []
     repetitive = [field.name for field in schema if field.type in (pa.string(), pa.int64())]
     with pq.ParquetWriter(buffer, schema, compression="zstd", use_dictionary=repetitive) as writer:
-        for name, rows in records:
-            spans[name] = written, len(rows)
-            written += len(rows)
+        for counts, rows in pieces:
+            for name, count in counts.items():
+                spans[name] = written, count
+                written += count
             group.append(conform(rows, schema))
             group_bytes += rows.nbytes
             if group_bytes > _ROW_GROUP_BYTES:

@@ -8,17 +8,14 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from svdist.catalog.ledger import Change, Ledger
 from svdist.catalog.log import Log
-from svdist.catalog.parquet import PARTITIONED, fault, matches, pack, read_spans
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from svdist.catalog.parquet import PARTITIONED, Piece, fault, matches, pack, read_spans
 
 _SMALL_BYTES = 2**20
-_MERGED_BYTES = 16 * 2**20
+_MERGED_BYTES = 8 * 2**20
+_RUN_ROWS = 256
 _LEFTOVER = re.compile(r".*\b[0-9a-f]{32}\.(parquet|tmp)")
 _LEFTOVER_SECONDS = 24 * 3600
 
@@ -71,13 +68,16 @@ def _merge(
     if len(intact) < 2:
         return 0
 
-    def records() -> Iterator[tuple[str, pa.Table]]:
+    def pieces() -> Iterator[Piece]:
         for path, content in intact.items():
-            pieces = read_spans(pa.BufferReader(content), [span[:2] for span in spans[path]])
-            yield from zip((span[2] for span in spans[path]), pieces, strict=True)
+            runs = _runs(spans[path])
+            extents = [(first, sum(counts.values())) for first, counts in runs.items()]
+            rows = read_spans(pa.BufferReader(content), extents)
+            yield from zip(runs.values(), rows, strict=True)
 
     schemas = [pq.read_schema(io.BytesIO(content)) for content in intact.values()]
-    merged = pack(table, pa.unify_schemas(schemas, promote_options="permissive"), records())
+    merged = pack(table, pa.unify_schemas(schemas, promote_options="permissive"), pieces())
+    pa.default_memory_pool().release_unused()
     log.storage.create(merged.path, merged.content)
 
     def decide(now: Ledger) -> Change:
@@ -94,6 +94,18 @@ def _merge(
     kept = log.inspect(lambda now: now.files.keys() & {merged.path, *intact})
     log.storage.delete({merged.path, *intact} - kept)
     return len(intact) - 1
+
+
+def _runs(spans: Sequence[tuple[int, int, str]]) -> dict[int, dict[str, int]]:
+    """Small neighbouring records by their first row. A table for each would outweigh its rows."""
+    runs: dict[int, dict[str, int]] = {}
+    start = end = -1
+    for first, count, name in spans:
+        if first != end or first + count - start > _RUN_ROWS:
+            start = first
+        runs.setdefault(start, {})[name] = count
+        end = first + count
+    return runs
 
 
 def sweep_leftovers(log: Log) -> int:
