@@ -34,6 +34,7 @@ NATION = {
 }
 CYCLES = (2012, 2014, 2016, 2018, 2020)
 CHAINS = 4
+PAIRS = 3  # of runs: the machine's own noise is as large as the margin
 
 
 class Sample(NamedTuple):
@@ -81,16 +82,19 @@ def scaling(folder, _):
     if "SVDIST_TEST_DATA" not in os.environ:
         sys.exit("scaling needs SVDIST_TEST_DATA")
     svdist.ingest_paper(Path(os.environ["SVDIST_TEST_DATA"]) / "data/nahm2016", folder / "data")
-    seconds = {}
-    for workers in (1, 2):
-        catalog = shutil.copytree(folder / "data", folder / f"{workers}")
-        samples, whole = watched_run(SENSITIVITY, catalog, workers)
-        # One actor may have begun before the other was ready: scale up to all of the work.
-        fits = fitting(samples)
-        seconds[workers] = spent(fits, "wall") * fits[-1].busy / spent(fits, "busy")
-        print(f"81 cells, {workers} worker(s): fits {seconds[workers]:.1f} s, run {whole:.1f} s")
+    ratios = []
+    for attempt in range(PAIRS):
+        seconds = {}
+        for workers in (1, 2):
+            catalog = shutil.copytree(folder / "data", folder / f"{attempt}-{workers}")
+            samples, whole = watched_run(SENSITIVITY, catalog, workers)
+            # One actor may have begun before the other was ready: scale up to all of the work.
+            fits = fitting(samples)
+            seconds[workers] = spent(fits, "wall") * fits[-1].busy / spent(fits, "busy")
+            print(f"{workers} worker(s): fits {seconds[workers]:.1f} s, run {whole:.1f} s")
+        ratios.append(seconds[1] / seconds[2])
     print_driver_cost(fits)
-    yield "two workers against one", seconds[1] / seconds[2], ">=", 1.8
+    yield f"two workers against one, median of {np.round(ratios, 2)}", np.median(ratios), ">=", 1.8
     yield "a finished job again, s", rerun_seconds(SENSITIVITY, catalog), "<", 2
 
 
