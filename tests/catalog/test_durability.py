@@ -174,6 +174,27 @@ def test_compaction_keeps_rows_history_and_open_snapshots(catalog, folder):
     assert answer(catalog, "select k from history.fits where not is_current") == [(2,)]
 
 
+def test_compaction_keeps_each_record_s_rows_and_drops_those_of_none(catalog, folder, monkeypatch):
+    sizes = [1, 2, 3, 300, 4, 5, 250, 6]
+    create = Folder.create
+
+    def outrun(self, path, content):
+        """Another writer stores the third fit first, which leaves a hole in this commit's files."""
+        monkeypatch.undo()
+        Catalog(folder).commit([fit(DATA, 3)])
+        create(self, path, content)
+
+    catalog.commit([DATA])
+    monkeypatch.setattr(Folder, "create", outrun)
+    catalog.commit([fit(DATA, k) for k in sizes])
+    assert catalog.compact() == 2
+    snapshot = catalog.snapshot()
+    for entry, k in zip(snapshot.current("fit"), sorted(sizes), strict=True):
+        found = snapshot.read("clusters", [entry])
+        assert (set(found["k"]), list(found["cluster"])) == ({k}, list(range(k)))
+    assert answer(catalog, "select count(*) from history.clusters") == [(sum(sizes),)]
+
+
 def test_many_commits_compact_themselves(catalog, folder, monkeypatch):
     monkeypatch.setattr("svdist.catalog.catalog._COMMITS_BETWEEN_COMPACTIONS", 10)
     fill(catalog, range(1, 41))
