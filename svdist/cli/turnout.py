@@ -90,9 +90,9 @@ def expect(
     shown: FormatOption = Format.table,
     catalog: CatalogOption = None,
 ) -> None:
-    """Expected turnout by district or any group, from head counts, with a 90% interval.
+    """Expected turnout by district or any group, from head counts.
 
-    Ages may be bands, such as 18-29 and 65+.
+    Each group has a 90% interval. Ages may be bands, such as 18-29 and 65+.
 
     Example: svdist turnout expect population.csv --by district
     """
