@@ -67,6 +67,10 @@ class Name(NamedTuple):
     def surname(self) -> str:
         return self.words[-1] if self.words else ""
 
+    @property
+    def initial(self) -> str:
+        return self.words[0][0] if self.words else ""
+
 
 def _words(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", text.upper())

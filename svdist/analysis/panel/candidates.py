@@ -62,7 +62,7 @@ class Register:
         seat = (district_map, race["district"]) if race["office"] == "house" else race["office"]
         keys: list[tuple[object, ...]] = []
         if name.words:
-            keys.append((party, name.surname, name.words[0][0]))
+            keys.append((party, name.surname, name.initial))
             if race["office"] == "house":
                 keys.append((party, name.surname, seat))
         elif _named(race, party):

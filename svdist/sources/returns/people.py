@@ -139,7 +139,7 @@ def _likeness(name: Name, party: str, other: Person) -> int:
         return int(not rivals and (party == other.party or not party))
     full = (
         min(len(name.words), len(other.name.words)) > 1
-        and name.words[0][0] == other.name.words[0][0]
+        and name.initial == other.name.initial
         and same_given_name(name, other.name, strict=True)
     )
     return 2 if full and not rivals and name.surname == other.name.surname else int(not rivals)

@@ -42,7 +42,7 @@ def mark_specials(tally: Tally, sources: Sequence[Source]) -> None:
 
 def _surname_and_initial(text: str) -> str:
     name = name_of(text)
-    return f"{name.surname} {name.words[0][0]}" if name.words and not is_write_in(text) else ""
+    return f"{name.surname} {name.initial}" if name.words and not is_write_in(text) else ""
 
 
 def _lines_of(name: str, lines: pd.DataFrame) -> Array:
