@@ -23,8 +23,7 @@ _LIBRARIES = ("ray", "numba", "numpy", "scipy", "scikit-learn", "pandas")
 @dataclass(frozen=True)
 class Failure:
     work: Work
-    cause: str
-    trace: str
+    raised: Raised
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ class Tally:
         self.finished_cost += work.cost
 
     def fail(self, work: Work, raised: Raised) -> None:
-        self.failures.append(Failure(work, raised.cause, raised.trace))
+        self.failures.append(Failure(work, raised))
         self.finished_cost += work.cost
 
     def record(self, status: str) -> Record:
@@ -105,7 +104,10 @@ class Tally:
         tables = {
             "runs": pd.DataFrame({name: [row.get(name)] for name in TABLES["runs"].columns}),
             "failures": pd.DataFrame(
-                [(self.run_id, it.work.label, it.cause, it.trace) for it in self.failures],
+                [
+                    (self.run_id, it.work.label, it.raised.cause, it.raised.trace)
+                    for it in self.failures
+                ],
                 columns=list(TABLES["failures"].columns),
             ),
         }

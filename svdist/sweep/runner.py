@@ -53,7 +53,7 @@ def run(
         tally.run_id,
         tally.done,
         tally.skipped,
-        {failure.work.label: failure.cause for failure in tally.failures},
+        {failure.work.label: failure.raised.cause for failure in tally.failures},
         missing,
         [summary for stage in stages for summary in stage.summarise(spec, snapshot)],
         time.time() - tally.started,
@@ -130,9 +130,7 @@ class _Run:
         with closing(Scheduler(planned.pending, self.catalog, snapshot, self._tally)) as scheduler:
             pool = self._pool or self._start(planned, scheduler)
             self.catalog.restore(planned.replaced)
-            tick = self._ticker(number, planned, pool)
-            scheduler.run(pool, tick)
-        tick()
+            scheduler.run(pool, self._ticker(number, planned, pool))
         # What an earlier job left in a failed result's place must not pass for this job's.
         self.catalog.withdraw(failure.work.key for failure in self._tally.failures)
 

@@ -92,6 +92,7 @@ class Scheduler:
             self._storer.advance(hurry=self._storer.backlog >= 2 * enough)
             tick()
         self._storer.flush()
+        tick()
 
     def close(self) -> None:
         self._patience.end()
